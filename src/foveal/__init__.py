@@ -1,0 +1,1 @@
+"""Find objects by choosing where to look."""

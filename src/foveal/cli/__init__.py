@@ -1,0 +1,28 @@
+"""The `foveal` command. Each subcommand imports its heavy modules when it runs."""
+
+import sys
+
+import typer
+
+from foveal.errors import FovealError, UsageError
+
+app = typer.Typer(
+    help="Find objects by choosing where to look.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+reproduce = typer.Typer(
+    help="Redraw a paper's tables and figures beside the published values.", no_args_is_help=True
+)
+app.add_typer(reproduce, name="reproduce")
+
+
+def main() -> None:
+    """Run the command, and turn a user's mistake into one line and an exit status."""
+    try:
+        app()
+    except (FovealError, OSError) as error:
+        print(f"foveal: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,0 +1,1 @@
+"""Where to look next: the value of a look, baselines, and the cost of getting there."""
