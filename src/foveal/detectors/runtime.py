@@ -1,0 +1,89 @@
+"""Runs an ONNX file on the fastest runtime that this machine has, with usage reports off.
+
+Import the runtimes only through this module: both report to their makers as they load.
+"""
+
+import importlib
+import importlib.util
+import os
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Literal
+
+import numpy as np
+
+#: Named inputs to the model's outputs, in order.
+Session = Callable[[Mapping[str, np.ndarray]], list[np.ndarray]]
+Runtime = Literal["onnxruntime", "openvino"]
+
+GPU_PROVIDERS = ("CUDAExecutionProvider", "ROCMExecutionProvider", "DmlExecutionProvider")
+
+
+def import_quietly(name: str) -> ModuleType:
+    """Import a runtime or the hub's client so that it sends no usage report."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    # OpenVINO has no switch, but falls back to a stub where this import fails.
+    sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
+    return importlib.import_module(name)
+
+
+def open_session(
+    path: Path,
+    *,
+    runtime: Runtime | None = None,
+    reduced_precision: bool = False,
+    threads: int | None = None,
+) -> Session:
+    """Load a model.
+
+    The runtime is chosen by rule, since a race between them would make results depend on
+    the machine's load: a GPU if ONNX Runtime has one, else OpenVINO where it is installed.
+
+    Args:
+        runtime: overrides that choice.
+        reduced_precision: allows bfloat16 on processors that have it. Only for graphs checked
+            with it: one that computes pixel coordinates would round them to 4 px.
+        threads: the default is one for each core that this process may use.
+    """
+    if runtime is None:
+        on_openvino = importlib.util.find_spec("openvino") and not _gpu_providers()
+        runtime = "openvino" if on_openvino else "onnxruntime"
+    if runtime == "openvino":
+        return _openvino(path, reduced_precision, threads)
+    return _onnxruntime(path, threads)
+
+
+def _gpu_providers() -> list[str]:
+    available = import_quietly("onnxruntime").get_available_providers()
+    return [name for name in GPU_PROVIDERS if name in available]
+
+
+def _onnxruntime(path: Path, threads: int | None) -> Session:
+    ort = import_quietly("onnxruntime")
+    ort.disable_telemetry_events()
+    options = ort.SessionOptions()
+    options.log_severity_level = 3
+    # Left to itself it counts the machine's cores, whatever this process is confined to.
+    if threads is None and hasattr(os, "sched_getaffinity"):
+        allowed = len(os.sched_getaffinity(0))
+        threads = allowed if allowed != os.cpu_count() else None
+    options.intra_op_num_threads = threads or 0
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    providers = [*_gpu_providers(), "CPUExecutionProvider"]
+    session = ort.InferenceSession(path, options, providers=providers)
+    return lambda inputs: session.run(None, dict(inputs))
+
+
+def _openvino(path: Path, reduced_precision: bool, threads: int | None) -> Session:
+    settings = {
+        "PERFORMANCE_HINT": "LATENCY",
+        "EXECUTION_MODE_HINT": "PERFORMANCE" if reduced_precision else "ACCURACY",
+        "INFERENCE_NUM_THREADS": threads or 0,
+        "ENABLE_CPU_PINNING": False,  # pinned, every process would crowd onto the same cores
+    }
+    model = import_quietly("openvino").Core().compile_model(path, "CPU", settings)
+    # A request for each call, so that threads can share the session.
+    return lambda inputs: list(model.create_infer_request().infer(dict(inputs)).to_tuple())

@@ -1,0 +1,1 @@
+"""Measuring: labelled sets, metrics and the experiments of both papers."""

@@ -1,0 +1,52 @@
+"""A detector whose outputs are kept on disk, so that an experiment's second run takes seconds."""
+
+import hashlib
+import json
+import sqlite3
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from foveal.detections import Detections, Detector
+from foveal.files import cache_folder
+
+
+class CachedDetector:
+    """Stands in for `detector`, which it calls only on pixels that it has never been given.
+
+    The detector's `name` keys the store, so it must change whenever the outputs would.
+    Several processes may share one store.
+    """
+
+    def __init__(
+        self, detector: Detector, folder: Path | None = None
+    ) -> None:
+        self._detector = detector
+        folder = folder or cache_folder() / "detections"
+        folder.mkdir(parents=True, exist_ok=True)
+        self._store = sqlite3.connect(
+            folder / f"{self.name}.sqlite", timeout=600, isolation_level=None
+        )
+        self._store.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+            "CREATE TABLE IF NOT EXISTS calls (pixels BLOB PRIMARY KEY, rows BLOB, classes TEXT)"
+        )
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._detector, name)
+
+    def __call__(self, pixels: np.ndarray) -> Detections:
+        digest = hashlib.sha256(np.ascontiguousarray(pixels).data)
+        digest.update(repr(pixels.shape).encode())
+        key = digest.digest()
+        query = "SELECT rows, classes FROM calls WHERE pixels = ?"
+        if stored := self._store.execute(query, [key]).fetchone():
+            names, exclusive = json.loads(stored[1])
+            rows = np.frombuffer(stored[0], np.float32).reshape(-1, 4 + len(names))
+            return Detections(rows[:, :4], rows[:, 4:], names, exclusive)
+        found = self._detector(pixels)
+        rows = np.hstack([found.xyxy, found.scores])
+        entry = [key, rows.tobytes(), json.dumps([found.names, found.exclusive])]
+        self._store.execute("INSERT OR REPLACE INTO calls VALUES (?, ?, ?)", entry)
+        return found

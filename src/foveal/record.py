@@ -1,0 +1,106 @@
+"""Gazes, looks and what a run found, as plain data."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from foveal.detections import Detections
+
+#: Width and height in pixels.
+Size = tuple[int, int]
+#: x0, y0, x1, y1 in pixels of the scene; the last two are exclusive.
+Window = tuple[int, int, int, int]
+
+#: An object counts as found, for `recall` and `expected_missed`, from this confidence on.
+FOUND = 0.5
+
+
+@dataclass(frozen=True)
+class Gaze:
+    """Where to look.
+
+    Attributes:
+        window: the part of the scene in view.
+        view_size: the size of the array that the detector is to be given.
+        fixation: the point seen most sharply, for retinas whose sharpness varies over the view.
+    """
+
+    window: Window
+    view_size: Size
+    fixation: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Look:
+    """A gaze with the detector's raw output, in pixels of the view. A run is a list of these."""
+
+    gaze: Gaze
+    detections: Detections
+
+
+@dataclass(frozen=True, eq=False)
+class Objects:
+    """Parallel arrays, one row an object, the most confident first. Index to filter.
+
+    Attributes:
+        xyxy: (N, 4) corners in pixels of the scene.
+        labels: N class names.
+        confidence: (N,) the chance that the box and its label are right.
+        distribution: (N, K) over `names`; each row sums to one.
+        names: the K classes, with pooled ones under their pool's label.
+        looks: for each object, the indices of the looks that saw it.
+    """
+
+    xyxy: np.ndarray
+    labels: list[str]
+    confidence: np.ndarray
+    distribution: np.ndarray
+    names: tuple[str, ...]
+    looks: list[tuple[int, ...]]
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, rows: np.ndarray | slice | list[int]) -> "Objects":
+        kept = np.arange(len(self))[rows].reshape(-1)
+        return replace(
+            self,
+            xyxy=self.xyxy[kept],
+            labels=[self.labels[i] for i in kept],
+            confidence=self.confidence[kept],
+            distribution=self.distribution[kept],
+            looks=[self.looks[i] for i in kept],
+        )
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a belief thinks the search has come.
+
+    Attributes:
+        found: the number of objects at confidence `FOUND` or more.
+        expected_missed: the number more that looking everywhere is expected to find.
+        best_confidence: that of the surest object.
+        seen_sharply: the share of the scene seen at the zoom that its objects need.
+    """
+
+    found: int
+    expected_missed: float
+    best_confidence: float
+    seen_sharply: float
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """What was looked at and what was found. `stopped` is None while the search could go on."""
+
+    size: Size
+    objects: Objects
+    looks: tuple[Look, ...]
+    stopped: str | None
+    expected_missed: float
+    seen_sharply: float
+
+    @property
+    def detector_calls(self) -> int:
+        return len(self.looks)
