@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
 from foveal.record import Gaze, Look, Objects, Progress, Size, Window
 
 
+@runtime_checkable
 class Scene(Protocol):
     """Where pixels come from."""
 

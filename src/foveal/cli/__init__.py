@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from foveal.cli import explore
 from foveal.errors import FovealError, UsageError
 
 app = typer.Typer(
@@ -13,6 +14,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(explore.explore)
 reproduce = typer.Typer(
     help="Redraw a paper's tables and figures beside the published values.", no_args_is_help=True
 )

@@ -1,0 +1,1 @@
+"""Beliefs: what is where, given the looks so far."""

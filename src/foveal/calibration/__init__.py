@@ -1,0 +1,1 @@
+"""Fitting observation models to a detector, with labels or without."""

@@ -1,0 +1,148 @@
+"""A search rehearsed on a survey, and the samples that it gives the object model.
+
+Every stage of a search is compared with its end, when it has looked everywhere. That needs no
+labels; where there are labels, they say instead which tracks are true.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foveal import boxes
+from foveal.beliefs.chart import Chart
+from foveal.beliefs.evidence import Residents
+from foveal.beliefs.objects import ObjectBelief
+from foveal.beliefs.tracks import DUPLICATE
+from foveal.calibration.regression import Samples
+from foveal.calibration.survey import Survey, surveyed_lattices
+from foveal.classes import Classes
+from foveal.observation.objects import LEAST_STEP, ObjectModel, reach_basis
+from foveal.policies.windows import CLOSEST
+from foveal.policies.zoom import InformationPolicy
+from foveal.record import FOUND, Gaze, Window
+from foveal.retinas.zoom import magnification
+from foveal.stopping import Stopping
+
+#: The share of looks made at a zoom drawn at random, so that every zoom gives samples.
+WANDERING = 0.3
+#: About how many of a stage's dull cells, or tracks, are kept to stand for all of them.
+KEPT = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """The belief after a look."""
+
+    gaze: Gaze
+    here: Residents
+    track_features: np.ndarray
+    cell_features: np.ndarray
+    seen: np.ndarray
+    xyxy: np.ndarray
+    labels: np.ndarray
+    confidence: np.ndarray
+    duplicate: np.ndarray
+
+
+class Rehearsal:
+    def __init__(self, survey: Survey, model: ObjectModel, rng: np.random.Generator) -> None:
+        self.survey, self.rng = survey, rng
+        retina = survey.retina
+        self.belief = belief = ObjectBelief(
+            retina, Classes(survey.classes), model, retina.aperture, CLOSEST
+        )
+        self.chart: Chart = belief.chart(0)
+        self.stages: list[Stage] = []
+        policy = InformationPolicy(retina, surveyed_lattices)
+        self._lattices = surveyed_lattices(self.chart, retina)
+        for _ in survey.looks:
+            choice = next(policy.choose(belief), None)
+            if not choice or (
+                self.stages and Stopping(recall=1).satisfied(belief.progress(), choice)
+            ):
+                break
+            wander = self.stages and rng.random() < WANDERING
+            self._look((wander and self._wander()) or choice.gaze.window)
+
+    def existence(self) -> list[Samples]:
+        """Each track, with its label's verdict or else its confidence at the end."""
+        parts = []
+        for stage in self._milestones():
+            if self.survey.truth is None:
+                targets = self.stages[-1].confidence[: len(stage.confidence)]
+            else:
+                order = np.argsort(-stage.confidence)
+                names = np.array(self.belief.classes.labels)[stage.labels[order]].tolist()
+                targets = np.empty(len(order))
+                targets[order] = self.survey.truth.judge(stage.xyxy[order], names)
+            targets = np.where(stage.duplicate, np.nan, targets)[stage.here.rows]
+            counted = np.isfinite(targets)
+            notable = (targets > 0.1) | (stage.confidence[stage.here.rows] > 0.1)
+            keep, weights = self._thin(notable[counted])
+            rows = counted.nonzero()[0][keep]
+            parts.append(Samples(stage.track_features[:, rows], targets[None, rows], weights))
+        return parts
+
+    def density(self) -> list[Samples]:
+        """Each cell, with the information and the objects that the rest of the search got there."""
+        end, parts = self.stages[-1], []
+        found = end.confidence >= FOUND
+        for stage in self._milestones():
+            known = stage.xyxy[stage.confidence >= FOUND]
+            late = end.xyxy[found][(boxes.iou(end.xyxy[found], known) <= 0.5).all(axis=1)]
+            missed = self.chart.gather(self.chart.cell_of(boxes.centres(late)), np.ones(len(late)))
+            targets = np.array([self._information(stage, end), missed])
+            keep, weights = self._thin(targets.max(axis=0) > 0.02)
+            parts.append(Samples(stage.cell_features[:, keep], targets[:, keep], weights))
+        return parts
+
+    def reach(self) -> list[Samples]:
+        """The cells of each look, with the information that this one look got there."""
+        parts = []
+        for before, after in zip(self.stages[:40], self.stages[1:], strict=False):
+            resolution = magnification(after.gaze)
+            cells = self.chart.cells_in(after.gaze.window)
+            cells = cells[resolution > LEAST_STEP * before.seen[cells]]
+            targets = self._information(before, after)[cells]
+            keep, weights = self._thin(targets > 0.01, KEPT // 4)
+            seen = before.seen[cells[keep]]
+            basis = np.array(reach_basis(np.full_like(seen, resolution), seen))
+            features = before.cell_features[:, cells[keep]]
+            parts.append(Samples(features, targets[None, keep], weights, basis))
+        return parts
+
+    def _look(self, window: Window) -> None:
+        belief, tracks, look = self.belief, self.belief.tracks, self.survey.looks[window]
+        belief.update(look, None if self.stages else self.survey.overview)
+        state = (
+            self.chart.seen,
+            tracks.xyxy[: tracks.count],
+            tracks.label[: tracks.count],
+            belief.confidence,
+            tracks.crowding[: tracks.count, DUPLICATE] > 0,
+        )
+        self.stages.append(Stage(look.gaze, *belief.latest, *map(np.copy, state)))
+
+    def _wander(self) -> Window | None:
+        lattice = self._lattices[self.rng.integers(len(self._lattices))]
+        gain = self.belief.forecasts[0].gain(np.array([[lattice.resolution]]))
+        value, window = lattice.best(gain)
+        return window if value > 0 else None
+
+    def _milestones(self) -> list[Stage]:
+        """Early stages often and late ones seldom, as searches mostly stop early."""
+        last = len(self.stages) - 1
+        steps = {0, last, *(np.geomspace(2, 128, 9) * self.rng.uniform(0.6, 1)).astype(int)}
+        return [self.stages[step] for step in sorted(steps) if step <= last]
+
+    def _information(self, before: Stage, after: Stage) -> np.ndarray:
+        change = after.confidence.copy()
+        change[: len(before.confidence)] -= before.confidence
+        return self.chart.gather(after.here.cells, change[after.here.rows] ** 2)
+
+    def _thin(self, notable: np.ndarray, kept: int = KEPT) -> tuple[np.ndarray, np.ndarray]:
+        """Indices of the notable and of a few others, with weights that keep sums unbiased."""
+        share = np.where(notable, 3 * kept / max(notable.sum(), 1), kept / max(len(notable), 1))
+        share = np.minimum(share, 1)
+        keep = (self.rng.random(len(share)) < share).nonzero()[0]
+        return keep, self.survey.weight / share[keep]

@@ -1,0 +1,158 @@
+"""The loop: ask where to look, tell what was seen, stop."""
+
+import itertools
+import time
+from numbers import Integral
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+
+from foveal.beliefs.objects import Validity
+from foveal.classes import Classes, ClassSpec
+from foveal.detections import Detections
+from foveal.errors import InputError, UsageError
+from foveal.methods import Setting, assemble
+from foveal.observation.stored import Calibration
+from foveal.protocols import Belief, Choice, Policy, Retina
+from foveal.record import Gaze, Look, Objects, Run, Size
+from foveal.retinas.aperture import Aperture
+from foveal.stopping import Stopping
+
+
+class Explorer:
+    """Chooses where to look in one scene, for a caller who owns the pixels and the detector.
+
+    Args:
+        size: the scene's width and height.
+        classes: what to search for; see `ClassSpec`. The default is every class.
+        min_confidence: objects below it are left out of the result. It doesn't affect the search.
+        looks: spend this many detector calls, or fewer if nothing is left to see.
+        recall: stop once this share of what looking everywhere would find is expected to be
+            found. 1 looks everywhere.
+        seconds: start no look that would end later than this after the explorer was made.
+        first: stop at the first sure object.
+        retina, belief, policy: a name, or an object that follows the protocol.
+        preset: a named choice of those three.
+        calibration: a file from `foveal calibrate`, in place of the shipped one.
+        seed: for the policies that draw at random.
+        input_size, any_shape: what the detector takes; see `Aperture`.
+        valid: tells where the scene holds data; see `Scene.valid`.
+    """
+
+    def __init__(
+        self,
+        size: Size,
+        *,
+        classes: ClassSpec = None,
+        min_confidence: float = 0.3,
+        looks: int | None = None,
+        recall: float | None = None,
+        seconds: float | None = None,
+        first: bool = False,
+        retina: str | Retina | None = None,
+        belief: str | Belief | None = None,
+        policy: str | Policy[Any] | None = None,
+        preset: str | None = None,
+        calibration: str | Path | Calibration | None = None,
+        seed: int = 0,
+        input_size: int | Size = 640,
+        any_shape: bool = False,
+        valid: Validity | None = None,
+    ) -> None:
+        self._started = time.monotonic()
+        if len(size) != 2 or not all(isinstance(side, Integral) and side > 0 for side in size):
+            raise UsageError(f"size is (width, height) in whole pixels, not {size!r}.")
+        if not 0 <= min_confidence <= 1:
+            raise UsageError(f"min_confidence must lie in 0..1, not {min_confidence!r}.")
+        if seed < 0:
+            raise UsageError(f"seed must not be negative, as {seed} is.")
+        self.size = int(size[0]), int(size[1])
+        self.classes = Classes(classes)
+        self.min_confidence = min_confidence
+        self.stopping = Stopping(looks, recall, seconds, first)
+        if isinstance(calibration, str | Path):
+            calibration = Calibration.load(calibration)
+        self.calibration = calibration
+        aperture, rng = Aperture.of(input_size, any_shape), np.random.default_rng(seed)
+        setting = Setting(self.size, aperture, self.classes, calibration, rng, valid)
+        self.retina, self.belief, self.policy = assemble(setting, retina, belief, policy, preset)
+        self.looks: list[Look] = []
+        #: Why the latest `ask` gave nothing: a key of `stopping.REASONS`.
+        self.stopped: str | None = None
+        self._unreached: set[Gaze] = set()
+        self._asked = self._started
+        self._round = 0.0
+
+    @overload
+    def ask(self) -> Gaze | None: ...
+    @overload
+    def ask(self, count: int) -> list[Gaze]: ...
+    def ask(self, count: int | None = None) -> Gaze | list[Gaze] | None:
+        """The next gaze, or None when the search is over.
+
+        With `count`, a list of up to that many that don't waste each other, which is empty when
+        the search is over. Tell them all, in any order, before asking again.
+        """
+        if count is not None and count < 1:
+            raise UsageError(f"count must be at least 1, not {count}.")
+        self._asked = time.monotonic()
+        choices = (c for c in self.policy.choose(self.belief) if c.gaze not in self._unreached)
+        gazes: list[Gaze] = []
+        for made in itertools.islice(itertools.count(len(self.looks)), count or 1):
+            reason = self.stopping.spent(made, self._asked - self._started + self._round)
+            if not reason:
+                choice = next(choices, None)
+                reason = "exhausted" if choice is None else self._reason_to_skip(choice)
+                if choice and not reason:
+                    gazes.append(choice.gaze)
+            if reason:
+                break
+        self.stopped = None if gazes else reason
+        return next(iter(gazes), None) if count is None else gazes
+
+    def tell(
+        self,
+        gaze: Gaze,
+        detections: Detections,
+        *,
+        reached: Gaze | None = None,
+        view: np.ndarray | None = None,
+    ) -> None:
+        """Take in what the detector saw, with boxes in pixels of `gaze.view_size`.
+
+        Args:
+            reached: the gaze that a camera really got to, if not the one asked for.
+            view: the pixels that the detector was given. With them, featureless areas come last.
+        """
+        if not isinstance(detections, Detections):
+            raise InputError(
+                f"A detector must return foveal.Detections, not {type(detections).__name__}."
+            )
+        actual = reached or gaze
+        if view is not None and np.shape(view) != (*actual.view_size[::-1], 3):
+            raise UsageError(f"view must be RGB of size {actual.view_size}, not {np.shape(view)}.")
+        look = Look(actual, detections.usable(actual.view_size))
+        self.belief.update(look, view)
+        self.looks.append(look)
+        if actual != gaze:  # asking for it again would end in the same place
+            self._unreached.add(gaze)
+        self._round = time.monotonic() - self._asked
+
+    @property
+    def objects(self) -> Objects:
+        """The objects so far."""
+        return self.belief.objects(self.min_confidence)
+
+    def result(self) -> Run:
+        """The run so far."""
+        progress = self.belief.progress()
+        complete = self.stopped in ("covered", "exhausted") and progress.seen_sharply >= 1
+        missed = 0.0 if complete else progress.expected_missed
+        looks = tuple(self.looks)
+        return Run(self.size, self.objects, looks, self.stopped, missed, progress.seen_sharply)
+
+    def _reason_to_skip(self, choice: Choice) -> str | None:
+        if self.looks and self.stopping.needs_progress:
+            return self.stopping.satisfied(self.belief.progress(), choice)
+        return self.stopping.converged(choice)

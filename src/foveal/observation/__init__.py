@@ -1,0 +1,1 @@
+"""Observation models: what a detector's output means at a given resolution."""

@@ -1,0 +1,86 @@
+"""A picture of the image with its boxes and the numbered looks."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from foveal import boxes
+from foveal.outputs.subject import Subject
+from foveal.protocols import Scene
+from foveal.record import Run
+
+#: The picture's longer side is the image's, within these limits.
+SMALLEST, LARGEST = 1024, 2560
+COLOURS = ("#ffd60a", "#00e5ff", "#ff5ca8", "#7cff4f", "#ff9f1c", "#c9a0ff", "#ff6b57", "#5cffd0")
+LOOK_LINE, LOOK_SHADE = (255, 255, 255, 190), (0, 0, 0, 130)
+
+
+def write(subject: Subject, path: Path) -> None:
+    draw(subject.run, subject.pixels()).save(path, "JPEG", quality=88)
+
+
+def draw(run: Run, scene: Scene) -> Image.Image:
+    """Looks are thin white frames, or rings at a fixation; each label has a colour."""
+    scale = np.clip(max(run.size), SMALLEST, LARGEST) / max(run.size)
+    width, height = (max(round(side * scale), 1) for side in run.size)
+    picture = Image.fromarray(scene.read((0, 0, *run.size), (width, height)))
+    pen = _Pen(picture)
+    places = []
+    for look in run.looks:
+        if look.gaze.fixation:
+            frame = boxes.from_centres(np.multiply(look.gaze.fixation, scale), 4 * pen.text_height)
+        else:
+            frame = np.multiply(look.gaze.window, scale)
+        pen.frame(frame, ring=look.gaze.fixation is not None)
+        places.append(frame[:2] + 2)
+
+    objects = run.objects
+    colour = {k: COLOURS[i % len(COLOURS)] for i, k in enumerate(dict.fromkeys(objects.labels))}
+    scaled = objects.xyxy * scale
+    for box, label in zip(scaled, objects.labels, strict=True):
+        pen.box(box, colour[label])
+    for number, (x, y) in enumerate(places, 1):
+        # Windows often share a corner; the numbers then stand side by side.
+        spots = [(x + step * pen.text_height, y) for step in range(12)]
+        pen.tag(str(number), spots, "white", "#202020")
+    for box, label, confidence in zip(scaled, objects.labels, objects.confidence, strict=True):
+        spots = [(box[0] - 2, box[1] - pen.text_height - 3), (box[0] - 2, box[3] + 3)]
+        pen.tag(f"{label} {confidence:.2f}", spots, "black", colour[label])
+    return picture
+
+
+class _Pen:
+    """Draws on a picture, and keeps tags off boxes and off each other."""
+
+    def __init__(self, picture: Image.Image) -> None:
+        self._draw = ImageDraw.Draw(picture, "RGBA")
+        self._font = ImageFont.load_default(size := max(max(picture.size) // 140, 11))
+        self._taken = np.zeros(picture.size[::-1], bool)
+        self._line = 1 + max(picture.size) // 1500
+        self.text_height = np.int64(size + 4)
+
+    def frame(self, box: np.ndarray, ring: bool) -> None:
+        shape = self._draw.ellipse if ring else self._draw.rectangle
+        shape(box.tolist(), outline=LOOK_SHADE, width=self._line + 1)
+        shape(box.tolist(), outline=LOOK_LINE, width=self._line)
+
+    def box(self, box: np.ndarray, colour: str) -> None:
+        grown = box + np.array([-1, -1, 1, 1]) * self._line
+        self._draw.rectangle(grown.tolist(), outline="black", width=self._line + 2)
+        self._draw.rectangle(grown.tolist(), outline=colour, width=self._line + 1)
+        if boxes.sizes(box) < 4 * self.text_height:  # a tag would hide much of it
+            x0, y0, x1, y1 = box.astype(int)
+            self._taken[y0:y1, x0:x1] = True
+
+    def tag(self, text: str, spots: list[tuple[float, float]], ink: str, paper: str) -> None:
+        """Write at the first free spot, if there is one."""
+        height, width = self._taken.shape
+        length, tall = int(self._font.getlength(text)) + 6, int(self.text_height)
+        for left, top in spots:
+            x, y = int(max(min(left, width - length), 0)), int(max(min(top, height - tall), 0))
+            if not self._taken[y : y + tall, x : x + length].any():
+                self._taken[y : y + tall, x : x + length] = True
+                self._draw.rectangle((x, y, x + length, y + tall), fill=paper)
+                self._draw.text((x + 3, y + 1), text, fill=ink, font=self._font)
+                return

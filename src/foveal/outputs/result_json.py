@@ -1,0 +1,124 @@
+"""The JSON result, which holds the objects and every look's raw detections."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from foveal.detections import WEAKEST_CUE, Detections
+from foveal.errors import InputError
+from foveal.outputs.subject import Subject
+from foveal.record import Gaze, Look, Objects, Run
+
+FORMAT = 1
+
+
+def write(subject: Subject, path: Path) -> None:
+    run, objects = subject.run, subject.run.objects
+    # Looks name their classes by place in one of these lists, of which there is usually one.
+    vocabularies = list(dict.fromkeys(look.detections.names for look in run.looks))
+    stored = {
+        "format": FORMAT,
+        "image": subject.image,
+        "width": run.size[0],
+        "height": run.size[1],
+        "detector": subject.detector,
+        "detector_calls": run.detector_calls,
+        "stopped": run.stopped,
+        "expected_missed": round(run.expected_missed, 3),
+        "seen_sharply": round(run.seen_sharply, 4),
+        "objects": [
+            {
+                "xyxy": box,
+                "label": label,
+                "confidence": confidence,
+                "distribution": {objects.names[k]: p for k, p in distribution},
+                "looks": looks,
+            }
+            for box, label, confidence, distribution, looks in zip(
+                _rounded(objects.xyxy, 2),
+                objects.labels,
+                _rounded(objects.confidence, 5),
+                _sparse(objects.distribution, 5e-5),
+                objects.looks,
+                strict=True,
+            )
+        ],
+        "classes": objects.names,
+        "detector_classes": vocabularies,
+        "looks": [_look(look, vocabularies) for look in run.looks],
+    }
+    path.write_text(json.dumps(stored, allow_nan=False) + "\n")
+
+
+def read(path: Path) -> Subject:
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format"] == FORMAT:
+            return Subject(_run(stored), stored["image"], stored["detector"])
+    except (ValueError, LookupError, TypeError) as error:
+        raise InputError(f"{path} is not a result of foveal's.") from error
+    raise InputError(f"{path} has format {stored['format']}, which needs a newer foveal.")
+
+
+def _look(look: Look, vocabularies: list[tuple[str, ...]]) -> dict[str, Any]:
+    found = look.detections
+    return {
+        **{key: value for key, value in vars(look.gaze).items() if value is not None},
+        "detections": {
+            "classes": vocabularies.index(found.names),
+            "exclusive": found.exclusive,
+            "xyxy": _rounded(found.xyxy, 2),
+            "scores": _sparse(found.scores, WEAKEST_CUE / 2),
+        },
+    }
+
+
+def _run(stored: dict[str, Any]) -> Run:
+    names, entries = tuple(stored["classes"]), stored["objects"]
+    shares = [[(names.index(k), p) for k, p in e["distribution"].items()] for e in entries]
+    objects = Objects(
+        xyxy=np.array([entry["xyxy"] for entry in entries], float).reshape(-1, 4),
+        labels=[entry["label"] for entry in entries],
+        confidence=np.array([entry["confidence"] for entry in entries], float),
+        distribution=_dense(shares, len(names)),
+        names=names,
+        looks=[tuple(entry["looks"]) for entry in entries],
+    )
+    looks = []
+    for entry in stored["looks"]:
+        found = entry.pop("detections")
+        classes = stored["detector_classes"][found["classes"]]
+        scores = _dense(found["scores"], len(classes))
+        place: dict[str, Any] = {
+            k: tuple(v) if isinstance(v, list) else v for k, v in entry.items()
+        }
+        detections = Detections(found["xyxy"], scores, classes, found["exclusive"])
+        looks.append(Look(Gaze(**place), detections))
+    ending = (stored[key] for key in ("stopped", "expected_missed", "seen_sharply"))
+    return Run((stored["width"], stored["height"]), objects, tuple(looks), *ending)
+
+
+def _rounded(values: np.ndarray, digits: int) -> list[Any]:
+    return values.astype(float).round(digits).tolist()
+
+
+def _sparse(table: np.ndarray, least: float) -> list[list[tuple[int, float]]]:
+    """Each row as (column, value) pairs, the largest first, without the values below `least`."""
+    rows, columns = (table >= least).nonzero()
+    order = np.argsort(-table[rows, columns], kind="stable")
+    rows, columns = rows[order], columns[order]
+    values = _rounded(table[rows, columns], 5)
+    sparse: list[list[tuple[int, float]]] = [[] for _ in table]
+    for row, column, value in zip(rows.tolist(), columns.tolist(), values, strict=True):
+        sparse[row].append((column, value))
+    return sparse
+
+
+def _dense(sparse: list[list[tuple[int, float]]], columns: int) -> np.ndarray:
+    table = np.zeros((len(sparse), columns))
+    for row, pairs in zip(table, sparse, strict=True):
+        for column, value in pairs:
+            row[column] = value
+    return table

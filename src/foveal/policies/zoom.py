@@ -1,0 +1,128 @@
+"""The zoom retina's policy: an overview, then the window that is expected to teach most."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from foveal.beliefs.chart import Chart
+from foveal.beliefs.objects import Forecast, ObjectBelief
+from foveal.observation.objects import LEAST_STEP
+from foveal.policies import windows
+from foveal.policies.windows import Lattice
+from foveal.protocols import Choice
+from foveal.record import Window
+from foveal.retinas.zoom import ZoomRetina
+
+#: A look is worth its call while it brings this much information, for a scene of one object.
+WORTH = 0.01
+#: The bar rises as this power of the number of objects, since each then matters less.
+WORTH_POWER = 0.5
+
+
+def overviews(belief: ObjectBelief, retina: ZoomRetina) -> Iterator[Choice]:
+    """A look at the whole of each chart that holds data and has had none."""
+    for index, region in enumerate(belief.regions):
+        if index not in belief.forecasts and belief.chart(index).valid.any():
+            yield Choice(retina.gaze(windows.surroundings(region, retina)))
+
+
+@dataclass(eq=False)
+class _Offer:
+    """One chart's best window, given maps of what each lattice would gain, (lattices, cells)."""
+
+    forecast: Forecast
+    lattices: list[Lattice]
+    claimed: np.ndarray | None = None
+    value: float = 0.0
+    window: Window = (0, 0, 0, 0)
+
+    def bid(self, needed: float | None) -> "_Offer":
+        """Value the windows by information or, given a resolution, by what they bring up to it."""
+        resolution = np.array([lattice.resolution for lattice in self.lattices])[:, None]
+        gains = self.forecast.gain(resolution)
+        if needed is not None:
+            sharp_enough = resolution[:, 0] * LEAST_STEP >= min(needed, resolution.max())
+            widest = np.where(sharp_enough, resolution[:, 0], np.inf).argmin()
+            wanting = (self.forecast.chart.seen * LEAST_STEP < needed) * gains[widest]
+            gains[:] = 0
+            gains[widest] = wanting**0.5
+        if self.claimed is not None:
+            gains *= ~self.claimed
+        self.value, self.window = max(
+            lattice.best(gain) for lattice, gain in zip(self.lattices, gains, strict=True)
+        )
+        return self
+
+    def after(self, window: Window) -> "_Offer":
+        """The same chart, with no value left in a window that is already chosen."""
+        chart = self.forecast.chart
+        claimed = np.zeros(len(chart.seen), bool) if self.claimed is None else self.claimed.copy()
+        claimed[chart.cells_in(window)] = True
+        return _Offer(self.forecast, self.lattices, claimed)
+
+
+class InformationPolicy:
+    """Greedy in the belief's expected information, in three stages.
+
+    While the best window is worth its call, it takes it. It then sweeps whatever hasn't been
+    seen at the zoom that the objects need, the likeliest places first, so that enough looks
+    cover everything. Last come any windows that would still show something more sharply.
+
+    Args:
+        candidates: the windows to choose from on a chart.
+    """
+
+    def __init__(
+        self,
+        retina: ZoomRetina,
+        candidates: Callable[[Chart, ZoomRetina], list[Lattice]] = windows.lattices,
+    ) -> None:
+        self.retina, self._candidates = retina, candidates
+        self._lattices: dict[int, list[Lattice]] = {}
+        self._offers: dict[tuple[int, float | None], _Offer] = {}
+
+    def choose(self, belief: ObjectBelief) -> Iterator[Choice]:
+        glances = overviews(belief, self.retina)
+        if first := next(glances, None):
+            yield first
+            yield from glances
+            return
+        worth = WORTH * (1 + float(belief.confidence @ belief.confidence)) ** WORTH_POWER
+        chosen: list[Window] = []
+        yield from self._best(belief, chosen, None, worth)
+        yield from self._best(belief, chosen, belief.needed_resolution(), 0)
+        yield from self._best(belief, chosen, None, 0)
+
+    def _best(
+        self, belief: ObjectBelief, chosen: list[Window], needed: float | None, worth: float
+    ) -> Iterator[Choice]:
+        """The windows of more value than `worth`, each given those chosen before it."""
+        offers = [self._offer(index, f, needed) for index, f in belief.forecasts.items()]
+        offers = [offer for offer in offers if offer.lattices]
+        settled = 0
+        while offers:
+            for window in chosen[settled:]:
+                offers = [
+                    offer.after(window).bid(needed)
+                    if len(offer.forecast.chart.cells_in(window))
+                    else offer
+                    for offer in offers
+                ]
+            settled = len(chosen)
+            best = max(offers, key=lambda offer: offer.value)
+            if best.value <= worth:
+                return
+            chosen.append(best.window)
+            yield Choice(self.retina.gaze(best.window), worthwhile=worth > 0)
+
+    def _offer(self, index: int, forecast: Forecast, needed: float | None) -> _Offer:
+        """A chart's offer stands until its forecast changes."""
+        offer = self._offers.get((index, needed))
+        if offer is None or offer.forecast is not forecast:
+            if index not in self._lattices:
+                self._lattices[index] = self._candidates(forecast.chart, self.retina)
+            offer = self._offers[index, needed] = _Offer(forecast, self._lattices[index])
+            if offer.lattices:
+                offer.bid(needed)
+        return offer
