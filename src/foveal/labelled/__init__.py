@@ -1,32 +1,25 @@
-"""Folders of labelled images."""
+"""Folders of labelled images, in COCO's layout or YOLO's."""
 
-import json
-from collections import defaultdict
+import os
 from pathlib import Path
 
-import numpy as np
+from foveal.errors import InputError
+from foveal.labelled import coco, yolo
+from foveal.labelled.data import LabelledSet
 
-from foveal.labelled.data import LabelledImage, LabelledSet, Truth
 
+def read_labelled(source: str | os.PathLike[str]) -> LabelledSet | None:
+    """The labels of a folder's images, or None if it has none.
 
-def read_labelled(folder: Path) -> LabelledSet | None:
-    """A folder's labels, or None if it has none."""
-    if not (folder / "annotations.json").is_file():
-        return None
-    coco = json.loads((folder / "annotations.json").read_bytes())
-    names = {category["id"]: category["name"] for category in coco["categories"]}
-    by_image = defaultdict(list)
-    for label in coco["annotations"]:
-        by_image[label["image_id"]].append(label)
-    images = []
-    for image in coco["images"]:
-        labels = by_image[image["id"]]
-        xywh = np.array([label["bbox"] for label in labels], float).reshape(-1, 4)
-        truth = Truth(
-            np.hstack([xywh[:, :2], xywh[:, :2] + xywh[:, 2:]]),
-            [names[label["category_id"]] for label in labels],
-            np.array([label.get("iscrowd", 0) for label in labels], bool),
-        )
-        images.append(LabelledImage(folder / "images" / image["file_name"], truth))
-    classes = {c["name"]: c.get("detector_classes", [c["name"]]) for c in coco["categories"]}
-    return LabelledSet(images, classes)
+    `source` may also be one split's folder, a COCO file or a `data.yaml`.
+    """
+    path = Path(source)
+    if path.is_dir():
+        return coco.read_folder(path) or yolo.read_folder(path)
+    if not path.exists():
+        raise InputError(f"{path}: no such folder.")
+    if path.suffix.lower() == ".json":
+        return coco.read_file(path)
+    if path.suffix.lower() in yolo.YAML:
+        return yolo.read_folder(path.parent, path)
+    raise InputError(f"{path} is not a folder, a COCO JSON file or a YOLO data.yaml.")

@@ -37,7 +37,12 @@ class LabelledImage:
 
 @dataclass(frozen=True, eq=False)
 class LabelledSet:
-    """`classes` gives each label's classes of the detector, in the form that `explore` takes."""
+    """
+    Attributes:
+        classes: each label's classes of the detector, in the form that `explore` takes.
+        missing: the images that the labels name and the folder lacks.
+    """
 
     images: list[LabelledImage]
     classes: dict[str, list[str]]
+    missing: tuple[str, ...] = ()

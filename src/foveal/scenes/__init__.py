@@ -8,6 +8,7 @@ import numpy as np
 from foveal.errors import UsageError
 from foveal.protocols import Scene
 from foveal.scenes.array import ArrayScene
+from foveal.scenes.listing import list_images as list_images
 
 if TYPE_CHECKING:
     from PIL.Image import Image

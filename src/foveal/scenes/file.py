@@ -18,3 +18,12 @@ def read_image(path: str | os.PathLike[str]) -> np.ndarray:
         return image.autorot().colourspace("srgb")[:3].numpy()
     except pyvips.Error as error:
         raise InputError(f"{path} is not an image, or is damaged.") from error
+
+
+def image_size(path: str | os.PathLike[str]) -> tuple[int, int]:
+    try:
+        image = pyvips.Image.new_from_source(pyvips.Source.new_from_file(os.fspath(path)), "")
+    except pyvips.Error as error:
+        raise InputError(f"{path} is not an image, or is damaged.") from error
+    image = image.autorot()
+    return image.width, image.height

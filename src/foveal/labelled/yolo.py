@@ -1,0 +1,137 @@
+"""YOLO labels: a text file for each image, and a `data.yaml` or `classes.txt` with the names."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from foveal import boxes
+from foveal.errors import InputError
+from foveal.labelled.data import LabelledImage, LabelledSet, Truth
+from foveal.labelled.text import composed, read_lines, read_names, read_yaml
+from foveal.scenes import list_images
+
+YAML = (".yaml", ".yml")
+NAME_LISTS = ("classes.txt", "obj.names", "labels/classes.txt")
+
+
+def read_folder(folder: Path, description: Path | None = None) -> LabelledSet | None:
+    """An image with no label file is one with nothing in it, as in training."""
+    description = description or _find_description(folder)
+    settings = _settings(description) if description else {}
+    own = description and description.absolute().parent == folder.absolute()
+    images = (_splits(folder, settings) if own else []) or list_images(folder)
+    files = [label_file(image) for image in images]
+    if not any(files):
+        if own and description and description.suffix.lower() in YAML:
+            raise InputError(f"{description} names classes, but no image has a file of labels.")
+        return None
+    if not description:
+        if not any(file and "labels" in file.parts for file in files):
+            return None  # captions or notes
+        raise InputError(f"{folder} has YOLO labels, but no data.yaml or classes.txt names them.")
+    names = class_names(description)
+    labelled = [
+        LabelledImage(image, _truth(file, image, names, keypoints="kpt_shape" in settings))
+        for image, file in zip(images, files, strict=True)
+    ]
+    return LabelledSet(labelled, {name: [name] for name in names.values()})
+
+
+def class_names(description: Path) -> dict[int, str]:
+    """By id, from a `data.yaml` or a list of names."""
+    names = _settings(description).get("names")
+    try:
+        if names and not isinstance(names, str):
+            pairs = names.items() if isinstance(names, dict) else enumerate(names)
+            return {int(number): composed(name) for number, name in pairs}
+    except ValueError:
+        pass
+    raise InputError(f"{description} needs `names`: a list of classes, or `number: class` lines.")
+
+
+def label_file(image: Path) -> Path | None:
+    """In `labels` where the path last has `images`, or beside the image."""
+    parts = list(image.absolute().parts)
+    places = [image, image.parent / "labels" / image.name]
+    if folders := [i for i, part in enumerate(parts[:-1]) if part.lower() == "images"]:
+        parts[folders[-1]] = "labels" if parts[folders[-1]].islower() else "Labels"
+        places.insert(0, Path(*parts))
+    files = (file for place in places for file in (Path(f"{place}.txt"), place.with_suffix(".txt")))
+    return next((file for file in files if file.is_file()), None)
+
+
+def _find_description(folder: Path) -> Path | None:
+    """In the folder, or in the two above it, where `images/val` and `valid/images` have theirs."""
+    for place in (folder, *Path(os.path.normpath(folder.absolute())).parents[:2]):
+        files = sorted(file for suffix in YAML for file in place.glob(f"[!.]*{suffix}"))
+        named = [file for file in files if file.stem in ("data", "dataset")]
+        named = named or [file for file in files if b"names:" in file.read_bytes()]
+        named += [place / name for name in NAME_LISTS if (place / name).is_file()]
+        if named:
+            return named[0]
+    return None
+
+
+def _settings(description: Path) -> dict[str, Any]:
+    if description.suffix.lower() not in YAML:
+        return {"names": read_names(description)}
+    settings = read_yaml(description)
+    return settings if isinstance(settings, dict) else {}
+
+
+def _splits(folder: Path, settings: dict[str, Any]) -> list[Path]:
+    """The images of `train`, `val` and `test`, each a folder, a list in a file, or several."""
+    images: list[Path] = []
+    roots = (folder / str(settings.get("path", "")).strip(), folder)
+    for split in ("train", "val", "test"):
+        entries = settings.get(split) or []
+        for entry in [entries] if isinstance(entries, str) else entries:
+            name = str(entry).replace("\\", "/")
+            # Roboflow writes ../train/images for a folder that lies beside the file.
+            places = (root / tail for root in roots for tail in (name.removeprefix("../"), name))
+            place = next((place for place in places if place.exists()), None)
+            if place and place.is_dir():
+                images += list_images(place)
+            elif place:
+                images += [place.parent / line.replace("\\", "/") for line in read_names(place)]
+    return list(dict.fromkeys(images))
+
+
+def _truth(file: Path | None, image: Path, names: dict[int, str], keypoints: bool) -> Truth:
+    from foveal.scenes.file import image_size
+
+    labels, shapes = [], []
+    for number, line in enumerate(read_lines(file) if file else [], 1):
+        if fields := line.partition("#")[0].split():
+            try:
+                kind, shape = _row(fields[:5] if keypoints else fields, names)
+            except ValueError as error:
+                raise InputError(f"{file}, line {number}: {error}.") from error
+            labels.append(kind)
+            shapes.append(shape)
+    try:
+        size = image_size(image) if labels else (1, 1)
+    except InputError:  # it is reported by whoever reads its pixels
+        size = 1, 1
+    xyxy = np.array(shapes).reshape(-1, 4) * np.tile(size, 2)
+    return Truth(xyxy, labels, np.zeros(len(labels), bool))
+
+
+def _row(fields: list[str], names: dict[int, str]) -> tuple[str, np.ndarray]:
+    """A class and a box, given as a centre and size, perhaps with a score, or as an outline."""
+    try:
+        kind, *numbers = map(float, fields)
+    except ValueError:
+        raise ValueError(f"{' '.join(fields)[:60]!r} is not a row of numbers") from None
+    if kind not in names:
+        raise ValueError(f"no class has the number {fields[0]}")
+    if len(numbers) < 4:
+        raise ValueError("a row needs a class, the centre's x and y, a width and a height")
+    points = np.reshape(numbers[: len(numbers) // 2 * 2], (-1, 2))
+    if not (np.abs(points - 0.5) <= 1).all():
+        raise ValueError("coordinates must be shares of the image, 0..1, not pixels")
+    if len(points) == 2:
+        return names[int(kind)], boxes.from_centres(points[0], np.abs(points[1]))
+    return names[int(kind)], np.concatenate([points.min(axis=0), points.max(axis=0)])
