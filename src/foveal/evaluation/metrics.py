@@ -1,0 +1,148 @@
+"""COCO's average precision and F1, with bootstrap intervals over images.
+
+Every metric takes (B, images) weights and gives B values. Row 0 of `resamples` is the set itself
+and the others are bootstrap draws, so values made with the same weights can be subtracted, or
+averaged over seeds, before `Estimate.of` reads off the interval:
+
+    weights = resamples(len(truths), rng)
+    lead = Estimate.of(Ranking.of(truths, ours).ap50(weights) - baseline.ap50(weights))
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from foveal import boxes
+from foveal.labelled.data import Truth
+from foveal.record import Objects
+
+OVERLAPS = np.linspace(0.5, 0.95, 10)
+RECALLS = np.linspace(0, 1, 101)
+#: Only an image's most confident boxes count.
+MOST_BOXES = 500
+#: For F1, an object is claimed above this confidence.
+CLAIMED = 0.7
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> "Estimate":
+        """From a metric under the weights of `resamples`."""
+        low, high = np.percentile(values, [2.5, 97.5], method="nearest")
+        return cls(float(values[0]), float(low), float(high))
+
+    def __format__(self, spec: str) -> str:
+        return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
+
+
+def resamples(images: int, rng: np.random.Generator, count: int = 1000) -> np.ndarray:
+    """How often each image is drawn, (1 + count, images). Row 0 holds each once."""
+    draws = rng.multinomial(images, np.full(images, 1 / images), count)
+    return np.vstack([np.ones(images), draws])
+
+
+def mean_over_images(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The weighted means, (B, ...), of (images, ...) values. NaN marks one that is missing."""
+    known = np.isfinite(values)
+    total, count = (np.tensordot(weights, x, 1) for x in (np.where(known, values, 0), known))
+    return np.divide(total, count, out=np.full_like(total, np.nan), where=count > 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Judged:
+    """One image's boxes, the most confident first, against its labels.
+
+    Attributes:
+        verdicts: (overlaps, N), 1 right, 0 wrong, NaN inside a crowd.
+        positives: the class of each labelled object, crowds aside.
+    """
+
+    labels: list[str]
+    confidence: np.ndarray
+    verdicts: np.ndarray
+    positives: list[str]
+
+    @classmethod
+    def of(cls, truth: Truth, found: Objects, overlaps: np.ndarray = OVERLAPS) -> "Judged":
+        """`Truth.judge` at every overlap at once."""
+        best = np.argsort(-found.confidence, kind="stable")[:MOST_BOXES]
+        xyxy, labels = found.xyxy[best], [found.labels[row] for row in best.tolist()]
+        alike = np.array(labels, str)[:, None] == np.array(truth.labels, str)
+        shared = boxes.shared_area(xyxy[:, None], truth.xyxy[truth.crowd]) * alike[:, truth.crowd]
+        inside = shared.max(axis=1, initial=0) / np.maximum(boxes.areas(xyxy), 1e-12)
+        verdicts = np.where(inside >= overlaps[:, None], np.nan, 0)
+        fit = boxes.iou(xyxy, truth.xyxy) * (alike & ~truth.crowd)
+        free = np.ones((len(overlaps), len(truth.labels)), bool)
+        for row in (fit >= overlaps.min()).any(axis=1).nonzero()[0].tolist():
+            offers = fit[row] * free
+            right = (offers.max(axis=1) >= overlaps).nonzero()[0]
+            verdicts[right, row], free[right, offers.argmax(axis=1)[right]] = 1, False
+        positives = [k for k, crowd in zip(truth.labels, truth.crowd, strict=True) if not crowd]
+        return cls(labels, found.confidence[best], verdicts, positives)
+
+
+class Ranking:
+    """The boxes of all images in one order of confidence. Metrics lie in 0..1, shape (B,)."""
+
+    def __init__(self, images: Sequence[Judged]) -> None:
+        names = sorted({label for image in images for label in image.positives})
+        column = {name: k for k, name in enumerate(names)}
+        self._positives = np.zeros((len(images), len(names)))
+        for counts, image in zip(self._positives, images, strict=True):
+            np.add.at(counts, [column[label] for label in image.positives], 1)
+        confidence = np.concatenate([image.confidence for image in images])
+        order = np.argsort(-confidence, kind="stable")
+        classes = [column.get(label, -1) for image in images for label in image.labels]
+        self._class = np.array(classes, int)[order]
+        self._image = np.repeat(range(len(images)), [len(i.labels) for i in images])[order]
+        self._confidence = confidence[order]
+        self._verdicts = np.hstack([image.verdicts for image in images])[:, order]
+
+    @classmethod
+    def of(cls, truths: Sequence[Truth], found: Sequence[Objects]) -> "Ranking":
+        return cls([Judged.of(*pair) for pair in zip(truths, found, strict=True)])
+
+    def ap(self, weights: np.ndarray | None = None) -> np.ndarray:
+        """Average precision: the mean over the labelled classes and the overlaps 0.5 to 0.95."""
+        return np.mean([self._ap(verdicts, weights) for verdicts in self._verdicts], axis=0)
+
+    def ap50(self, weights: np.ndarray | None = None) -> np.ndarray:
+        return self._ap(self._verdicts[0], weights)
+
+    def f1(self, weights: np.ndarray | None = None, confidence: float = CLAIMED) -> np.ndarray:
+        """F1 at IoU 0.5 of the boxes above `confidence`, pooled over images and classes."""
+        count = len(self._positives)
+        weights = np.ones((1, count)) if weights is None else weights
+        claimed = (self._confidence > confidence) & np.isfinite(self._verdicts[0])
+        right = weights @ np.bincount(self._image[claimed], self._verdicts[0, claimed], count)
+        total = np.bincount(self._image[claimed], minlength=count) + self._positives.sum(axis=1)
+        return 2 * right / np.maximum(weights @ total, 1)
+
+    def _ap(self, verdicts: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+        """The best precision at or beyond each of `RECALLS`, which only right boxes can set."""
+        drawn = np.ones((len(self._positives), 1)) if weights is None else weights.T.copy()
+        positives = self._positives.T @ drawn
+        total = np.zeros(drawn.shape[1])
+        for k in np.unique(self._class[verdicts == 1]).tolist():
+            rows = ((self._class == k) & np.isfinite(verdicts)).nonzero()[0]
+            hits = verdicts[rows].nonzero()[0]
+            counts = drawn[self._image[rows[: hits[-1] + 1]]]
+            right, claimed = counts[hits].cumsum(axis=0), counts.cumsum(axis=0)[hits]
+            precision = np.maximum.accumulate((right / np.maximum(claimed, 1))[::-1])[::-1]
+            reached = np.searchsorted(RECALLS, right / np.maximum(positives[k], 1), side="right")
+            total += (precision * np.diff(reached, axis=0, prepend=0)).sum(axis=0)
+        return total / len(RECALLS) / np.maximum(np.count_nonzero(positives, axis=0), 1)
+
+
+def average_precision(truths: Sequence[Truth], found: Sequence[Objects]) -> tuple[float, float]:
+    """AP and AP50, in 0..1, as pycocotools gives them."""
+    ranking = Ranking.of(truths, found)
+    return float(ranking.ap()[0]), float(ranking.ap50()[0])
