@@ -1,29 +1,53 @@
-"""Decoding an image file."""
+"""Opening an image file, by its content and never by its name."""
 
 import os
-
-import numpy as np
-import pyvips
+from pathlib import Path
 
 from foveal.errors import InputError
+from foveal.record import Size
+from foveal.scenes.listing import kind_of
+from foveal.scenes.orientation import turned_size
+from foveal.scenes.raster import Raster
+
+BY_PILLOW = ("heic", "bmp", "pnm")
 
 
-def read_image(path: str | os.PathLike[str]) -> np.ndarray:
-    """(H, W, 3) uint8 RGB, with the EXIF rotation applied."""
-    if not os.path.isfile(path):  # noqa: PTH113
-        raise InputError(f"{path}: no such file.")
+def read_raster(path: Path) -> Raster:
+    kind = checked_kind(path)
+    if kind == "tiff":
+        from foveal.scenes import tiff
+
+        return tiff.read_raster(path)
+    if kind in BY_PILLOW:
+        from foveal.scenes import pillow
+
+        return pillow.read_raster(path, kind)
+    from foveal.scenes import vips
+
+    return vips.read_raster(path, kind)
+
+
+def image_size(source: str | os.PathLike[str]) -> Size:
+    """The width and height at which it is shown, from the header alone."""
+    path = Path(source)
+    if (kind := checked_kind(path)) in BY_PILLOW:
+        from foveal.scenes import pillow
+
+        return pillow.read_size(path, kind)
+    raster = read_raster(path)
+    return turned_size(raster.layers[0].size, raster.orientation)
+
+
+def checked_kind(path: Path) -> str:
+    """`kind_of`, with an error for whatever isn't an image file."""
     try:
-        source = pyvips.Source.new_from_file(os.fspath(path))
-        image = pyvips.Image.new_from_source(source, "", fail_on="truncated")
-        return image.autorot().colourspace("srgb")[:3].numpy()
-    except pyvips.Error as error:
-        raise InputError(f"{path} is not an image, or is damaged.") from error
-
-
-def image_size(path: str | os.PathLike[str]) -> tuple[int, int]:
-    try:
-        image = pyvips.Image.new_from_source(pyvips.Source.new_from_file(os.fspath(path)), "")
-    except pyvips.Error as error:
-        raise InputError(f"{path} is not an image, or is damaged.") from error
-    image = image.autorot()
-    return image.width, image.height
+        if not path.is_file():
+            raise InputError(f"{path}: {'not a file' if path.exists() else 'no such file'}.")
+        kind = kind_of(path)
+    except OSError as error:
+        raise InputError(f"{path} can't be read: {error.strerror}.") from error
+    if kind is None:
+        raise InputError(
+            f"{path} is not an image in a format that foveal reads, such as JPEG, PNG or TIFF."
+        )
+    return kind

@@ -1,0 +1,83 @@
+"""Decoding with libvips."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyvips
+
+from foveal.record import Size, Window
+from foveal.scenes.raster import MOST_AT_ONCE, MOST_UNTILED, Bands, Raster, check_size, damaged
+
+#: By kind of file. foveal has limits of its own, above those that `unlimited` lifts.
+LOADERS: dict[str, tuple[str, dict[str, Any]]] = {
+    "jpeg": ("jpegload_source", {"unlimited": True}),
+    "png": ("pngload_source", {"unlimited": True}),
+    "tiff": ("tiffload_source", {"unlimited": True}),
+    "avif": ("heifload_source", {"unlimited": True}),
+    "webp": ("webpload_source", {}),
+    "gif": ("gifload_source", {}),
+}
+#: libvips keeps two whole rows of tiles. Opening the file anew after this many bytes drops them.
+MOST_CACHED = 24 * 2**20
+
+
+class VipsLayer:
+    """A `Layer` of a file. `page` names a TIFF's page or sub-image."""
+
+    def __init__(self, path: Path, kind: str, tiled: bool = False, **page: int) -> None:
+        self._path, self._kind, self._page, self.tiled = path, kind, page, tiled
+        self._open()
+        self.size: Size = self.image.width, self.image.height
+        self._dtype = np.dtype(pyvips.vimage.FORMAT_TO_TYPESTR[self.image.format])
+        self.pixel_bytes: int = self.image.bands * self._dtype.itemsize
+
+    def read(self, window: Window) -> np.ndarray:
+        x0, y0, x1, y1 = window
+        if self.tiled and self._cached > MOST_CACHED:
+            self._open()
+        try:
+            if window == (0, 0, *self.size):
+                samples = self.image.write_to_memory()
+            else:
+                samples = pyvips.Region.new(self.image).fetch(x0, y0, x1 - x0, y1 - y0)
+        except pyvips.Error as error:
+            raise damaged(self._path) from error
+        self._cached += len(samples)
+        return np.frombuffer(samples, self._dtype).reshape(y1 - y0, x1 - x0, -1)
+
+    def get(self, field: str, default: Any = None) -> Any:
+        return self.image.get(field) if self.image.get_typeof(field) else default
+
+    def _open(self) -> None:
+        loader, options = LOADERS[self._kind]
+        access = "random" if self.tiled else "sequential"
+        try:
+            # Given a name, libvips would read options from any square brackets in it.
+            source = pyvips.Source.new_from_file(os.fsencode(self._path))
+            image = pyvips.Operation.call(
+                loader, source, access=access, fail_on="error", **options, **self._page
+            )
+            self.converted = image.interpretation in ("cmyk", "lab", "labs", "labq")
+            self.image, self._cached = as_rgb(image) if self.converted else image, 0
+        except pyvips.Error as error:
+            raise damaged(self._path) from error
+
+
+def read_raster(path: Path, kind: str) -> Raster:
+    layer = VipsLayer(path, kind)
+    streams = kind in ("jpeg", "png") and not layer.get("interlaced")
+    check_size(layer.size, MOST_UNTILED if streams else MOST_AT_ONCE, path)
+    return Raster([layer], Bands.usual(layer.image.bands), layer.get("orientation", 1))
+
+
+def as_rgb(image: pyvips.Image) -> pyvips.Image:
+    """Lab, or inks: by their profile if they have one, else as the plain inverse of RGB."""
+    if image.interpretation != "cmyk":
+        return image.colourspace("srgb")
+    if image.get_typeof("icc-profile-data"):
+        return image.icc_transform("srgb", embedded=True, depth=8)
+    full = 65535 if image.format == "ushort" else 255
+    rgb = ((full - image[:3]) * (full - image[3]) / full + 0.5).cast(image.format)
+    return (rgb.bandjoin(image[4:]) if image.bands > 4 else rgb).copy(interpretation="srgb")
