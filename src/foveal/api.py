@@ -1,78 +1,211 @@
 """`explore`: the whole loop on one image."""
 
+import functools
+import inspect
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, fields
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 from foveal import outputs
-from foveal.detectors import DetectorSpec, declared_input, load_detector, name_of
+from foveal.classes import Classes
+from foveal.detectors import DetectorSpec, declared_input, detect_all, load_detector, name_of
+from foveal.errors import InputError, UsageError
 from foveal.explorer import Explorer
-from foveal.outputs import result_json
+from foveal.observation.stored import Calibration
+from foveal.outputs import Subject, result_json
+from foveal.outputs.subject import OUTSIDE_THE_LOOP
 from foveal.protocols import Scene
 from foveal.record import Run
-from foveal.scenes import Source, open_scene
+from foveal.scenes import BandSpec, Source, open_scene, parse_bands
+from foveal.scenes.file import checked_kind
+
+OnLook = Callable[[Explorer], None]
+#: Options are checked by making an explorer for a scene of this size.
+TRIAL_SIZE = (640, 480)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result(Run):
-    """A run on one image.
-
-    Attributes:
-        image: the image's name, under which the result is saved.
-        detector: the detector's name.
-        scene: the pixels, for pictures. A result that was loaded from a file has none.
-    """
+    """A run on one image, with what made it; see `Subject` for the further attributes."""
 
     image: str
     detector: str
-    scene: Scene | None = field(default=None)
+    scene: Scene | None = None
+    source: Path | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<Result of {self.image}: {len(self.objects)} objects in {len(self.looks)} looks>"
 
-    def save(self, folder: str | Path, formats: str | Iterable[str] | None = None) -> list[Path]:
-        """Write `folder/<image>.json` and a picture, or the named formats. Returns the paths."""
-        if formats is None:
-            formats = outputs.DEFAULT_FORMATS if self.scene else ["json"]
-        subject = outputs.Subject(self, self.image, self.detector, self.scene)
-        return outputs.write(subject, Path(folder), formats)
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle leaves the pixels behind."""
+        return vars(self) | {"scene": None}
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(self, self.image, self.detector, self.scene, self.source, self.settings)
+
+    def save(
+        self,
+        folder: str | Path,
+        formats: str | Iterable[str] | None = None,
+        *,
+        annotations: str | Path | None = None,
+    ) -> list[Path]:
+        """Write `folder/<image>.json` and a picture, or the named formats. Returns the paths.
+
+        Args:
+            annotations: the COCO file whose ids to use. The default is one near the image.
+        """
+        default = outputs.DEFAULT_FORMATS if self.scene else ["json"]
+        names, ids = outputs.parse_formats(default if formats is None else formats), None
+        if "coco" in names:
+            from foveal.outputs.coco import CocoIds
+
+            near, named = self.source and self.source.parent, annotations and Path(annotations)
+            ids = CocoIds.find({self.image: self.source}, near, named or None)
+        return outputs.write(self.subject, Path(folder), names, ids)
+
+    def to_supervision(self) -> Any:
+        """The objects as `supervision.Detections`."""
+        from foveal.outputs.supervision import to_supervision
+
+        return to_supervision(self.objects)
 
     @classmethod
-    def load(cls, path: str | Path) -> "Result":
-        """Read a saved JSON result."""
-        subject = result_json.read(Path(path))
-        return cls(**vars(subject.run), image=subject.image, detector=subject.detector)
+    def load(cls, path: str | Path, image: "Source | None" = None) -> "Result":
+        """Read a saved JSON result. With its `image`, it can be saved in every format."""
+        stored = result_json.read(Path(path))
+        scene = None if image is None else open_scene(image, stored.settings.get("bands"))
+        if scene and scene.size != stored.run.size:
+            raise InputError(f"{path} is for an image of size {stored.run.size}, not {scene.size}.")
+        return cls(
+            **_run_fields(stored.run),
+            image=stored.image,
+            detector=stored.detector,
+            scene=scene,
+            source=_file_of(image),
+            settings=stored.settings,
+        )
+
+
+class Search:
+    """A detector and options, ready for any number of images. The arguments are `explore`'s.
+
+    Wrong options are refused here, before the model is loaded.
+    """
+
+    def __init__(
+        self,
+        detector: DetectorSpec = "detr",
+        *,
+        bands: BandSpec = None,
+        batch: int | None = None,
+        threads: int | None = None,
+        **options: Any,
+    ) -> None:
+        if batch is not None and not (isinstance(batch, Integral) and batch >= 1):
+            raise UsageError(f"batch must be a whole number from 1 up, not {batch!r}.")
+        options["classes"] = Classes(options.get("classes")).pools or None
+        self._trial = Explorer(TRIAL_SIZE, **options)
+        self._spec, self._threads = detector, threads
+        #: As given. `settings` adds what the detector declares, and the defaults.
+        self.options = options | {"bands": parse_bands(bands), "batch": batch}
+
+    @property
+    def calibration(self) -> Calibration | None:
+        return self._trial.calibration
+
+    @functools.cached_property
+    def detector(self) -> Any:
+        """Checked against the classes and the calibration, and then loaded."""
+        detect = load_detector(self._spec, self._threads)
+        if self.calibration:
+            self.calibration.check(detector=name_of(detect))
+        if names := getattr(detect, "names", None):
+            self._trial.classes.check(names)
+        if isinstance(self._spec, str | os.PathLike) and hasattr(detect, "load"):
+            detect.load()
+        return detect
+
+    @functools.cached_property
+    def settings(self) -> dict[str, Any]:
+        batch = self.options["batch"] or getattr(self.detector, "batch_size", 1)
+        return defaults() | declared_input(self.detector) | self.options | {"batch": batch}
+
+    def open(self, image: Source) -> Scene:
+        return open_scene(image, self.options["bands"])
+
+    def run(
+        self, scene: Scene, name: str, source: Path | None = None, on_look: OnLook | None = None
+    ) -> Result:
+        options = {k: v for k, v in self.settings.items() if k not in OUTSIDE_THE_LOOP}
+        options = {"valid": scene.valid} | options | {"calibration": self.calibration}
+        explorer = Explorer(scene.size, **options)
+        while gazes := explorer.ask(self.settings["batch"]):
+            views = [explorer.retina.render(scene, gaze) for gaze in gazes]
+            for gaze, view, found in zip(
+                gazes, views, detect_all(self.detector, views), strict=True
+            ):
+                explorer.tell(gaze, found, view=view)
+                if on_look:
+                    on_look(explorer)
+        return Result(
+            **_run_fields(explorer.result()),
+            image=name,
+            detector=name_of(self.detector),
+            scene=scene,
+            source=source,
+            settings=self.settings,
+        )
 
 
 def explore(
     image: Source,
     *,
     detector: DetectorSpec = "detr",
-    on_look: Callable[[Explorer], None] | None = None,
+    name: str | None = None,
+    on_look: OnLook | None = None,
     **options: Any,
 ) -> Result:
     """Find the objects in an image.
 
     Args:
-        image: a path, an RGB array or a PIL image.
-        detector: "detr", a folder of its weights, an ONNX file, or a function from an
-            (H, W, 3) uint8 RGB array to `Detections`.
+        image: a path, an array (grey, RGB or RGBA) or a PIL image.
+        detector: "detr", an ONNX or `.pt` file, a model's folder, a model of Ultralytics or
+            `transformers`, or a function from an (H, W, 3) uint8 RGB array to `Detections`.
+        name: what the result is saved under. The default is the file's name, or "image".
         on_look: called after each look.
-        options: those of `Explorer`, such as `classes`, `looks` and `recall`.
+        options: those of `Explorer`, such as `classes`, `looks` and `recall`, and:
+            bands: the red, green and blue bands, or one grey, numbered from 1.
+            batch: the looks to choose and detect at once. The default is the detector's own
+                `batch_size`, or 1, which lets each look profit from the last.
+            threads: for a model from a file. The default is one for each core.
     """
-    scene = open_scene(image)
-    detect = load_detector(detector)
-    explorer = Explorer(scene.size, valid=scene.valid, **declared_input(detect) | options)
-    if explorer.calibration:
-        explorer.calibration.check(detector=name_of(detect))
-    if names := getattr(detect, "names", None):
-        explorer.classes.check(names)
-    while gaze := explorer.ask():
-        view = explorer.retina.render(scene, gaze)
-        explorer.tell(gaze, detect(view), view=view)
-        if on_look:
-            on_look(explorer)
-    name = Path(image).name if isinstance(image, str | os.PathLike) else "image"
-    return Result(**vars(explorer.result()), image=name, detector=name_of(detect), scene=scene)
+    search, source = Search(detector, **options), _file_of(image)
+    if source is None:
+        return search.run(search.open(image), name or "image", on_look=on_look)
+    checked_kind(source)
+    with ThreadPoolExecutor(1) as reader:
+        scene = reader.submit(search.open, image)
+        _ = search.detector  # loads meanwhile
+    return search.run(scene.result(), name or source.name, source.absolute(), on_look)
+
+
+@functools.cache
+def defaults() -> dict[str, Any]:
+    """Those of the options of `Explorer` that don't describe the scene."""
+    parameters = inspect.signature(Explorer).parameters.values()
+    return {p.name: p.default for p in parameters if p.kind is p.KEYWORD_ONLY and p.name != "valid"}
+
+
+def _file_of(image: object) -> Path | None:
+    return Path(image) if isinstance(image, str | os.PathLike) else None
+
+
+def _run_fields(run: Run) -> dict[str, Any]:
+    return {entry.name: getattr(run, entry.name) for entry in fields(Run)}

@@ -39,7 +39,7 @@ class Classes:
 
     def pool(self, detections: Detections) -> np.ndarray:
         """The scores by label, (N, len(labels))."""
-        columns = self._layout(detections.names)
+        columns = self._layout(detections.names, detections.partial)
         pooled = np.zeros((len(detections), len(self.labels)), np.float32)
         pooled[:, columns] = detections.scores
         for column in (np.bincount(columns) > 1).nonzero()[0]:
@@ -47,9 +47,11 @@ class Classes:
             pooled[:, column] = members.sum(axis=1) if detections.exclusive else members.max(axis=1)
         return np.minimum(pooled, 1, out=pooled)
 
-    def _layout(self, names: tuple[str, ...]) -> np.ndarray:
+    def _layout(self, names: tuple[str, ...], partial: bool) -> np.ndarray:
         if names not in self._layouts:
-            if names and not any(self._layouts):
+            if partial:
+                self._check_numbers(names)
+            elif names and not any(self._layouts):
                 self.check(names)
             for name in names:
                 if name.casefold() not in self._column:
@@ -57,6 +59,17 @@ class Classes:
                     self.labels.append(f"{name} (not pooled)" if name in self.pools else name)
             self._layouts[names] = np.array([self._column[n.casefold()] for n in names], int)
         return self._layouts[names]
+
+    def _check_numbers(self, names: tuple[str, ...]) -> None:
+        """A detector that only numbers its classes would never find one that is named."""
+        named = [
+            member for group in self.pools.values() for member in group if not member.isdigit()
+        ]
+        if named and names and all(name.isdigit() for name in names):
+            raise UsageError(
+                f"The detector numbers its classes, so none is {named[0]!r}. Set its `names` "
+                f"to a list of them, or ask for the number, as in '{named[0]}=0'."
+            )
 
 
 def _parse(spec: ClassSpec) -> dict[str, tuple[str, ...]]:

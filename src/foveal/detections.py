@@ -23,15 +23,23 @@ class Detections:
         names: the K class names.
         exclusive: whether the scores come from a softmax. Pooled classes then add their
             scores; otherwise they take the largest.
+        partial: whether the detector may have further classes, as one does that names only
+            those that it found.
     """
 
     xyxy: np.ndarray
     scores: np.ndarray
     names: tuple[str, ...]
     exclusive: bool
+    partial: bool
 
     def __init__(
-        self, xyxy: ArrayLike, scores: ArrayLike, names: Sequence[str], exclusive: bool = False
+        self,
+        xyxy: ArrayLike,
+        scores: ArrayLike,
+        names: Sequence[str],
+        exclusive: bool = False,
+        partial: bool = False,
     ) -> None:
         if isinstance(names, str | dict):
             raise InputError("Detections needs `names` as a list, with one name for each class.")
@@ -49,7 +57,8 @@ class Detections:
         if stray.any() and (stray := stray & np.isfinite(table)).any():
             raise InputError(f"Detections needs `scores` in 0..1, not {table[stray][0]:g}.")
         names = tuple(map(str, names))
-        vars(self).update(xyxy=corners, scores=table, names=names, exclusive=bool(exclusive))
+        vars(self).update(xyxy=corners, scores=table, names=names)
+        vars(self).update(exclusive=bool(exclusive), partial=bool(partial))
 
     def __len__(self) -> int:
         return len(self.xyxy)
@@ -75,5 +84,6 @@ class Detections:
 
 
 #: Any function from an (H, W, 3) uint8 RGB array. It may declare, as attributes, `input_size`
-#: and `any_shape` (see `Aperture`), its class `names`, and a `name` for calibrations to record.
+#: and `any_shape` (see `Aperture`), its class `names`, a `name` for calibrations to record, and
+#: a `batch` method, from a list of arrays to a list of results, with its best `batch_size`.
 Detector = Callable[[np.ndarray], Detections]

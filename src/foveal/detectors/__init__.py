@@ -1,44 +1,105 @@
-"""Detectors: functions from pixels to `Detections`."""
+"""Detectors: functions from pixels to `Detections`. Each adapter is imported when needed."""
 
 import functools
+import hashlib
 import os
+import threading
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from foveal.detections import Detector
-from foveal.errors import UsageError
+import numpy as np
 
-DetectorSpec: TypeAlias = "str | os.PathLike[str] | Detector"
+from foveal.detections import Detections, Detector
+from foveal.detectors.model import Model
+from foveal.detectors.names import companions
+from foveal.detectors.supervision import Callback
+from foveal.errors import InputError, UsageError
+
+#: "detr", a path, a function, or a model of Ultralytics or `transformers`.
+DetectorSpec: TypeAlias = "str | os.PathLike[str] | Detector | Any"
+
+_loading = threading.Lock()
 
 
-def load_detector(spec: DetectorSpec = "detr") -> Detector:
-    """The detector for "detr", a folder of DETR weights, an ONNX file or a function.
+def load_detector(spec: DetectorSpec = "detr", threads: int | None = None) -> Detector:
+    """The detector for "detr", an ONNX or `.pt` file, a model's folder, a model or a function.
 
-    The latest model stays loaded, so that exploring image after image loads it once.
+    The latest one from a file stays loaded, so that exploring image after image loads it once.
+
+    Args:
+        threads: for a model from a file; the default is one for each core.
     """
-    if callable(spec):
+    if isinstance(spec, str | os.PathLike):
+        stamps = tuple((file, file.stat().st_mtime_ns) for file in _files(spec))
+        with _loading:
+            return _load(None if spec == "detr" else Path(spec).absolute(), stamps, threads)
+    if isinstance(spec, Model | Callback):
         return spec
-    if not isinstance(spec, str | os.PathLike):
-        raise UsageError(f"A detector is 'detr', a path or a function, not {type(spec).__name__}.")
-    if spec == "detr":
-        return _load(None, ())
-    path = Path(spec)
-    if not path.exists():
-        raise UsageError(f"No detector at {path}. Name 'detr', a DETR folder or an ONNX file.")
-    files = sorted(path.iterdir()) if path.is_dir() else [path]
-    return _load(path.resolve(), tuple(file.stat().st_mtime_ns for file in files))
+    packages = {kind.__module__.partition(".")[0] for kind in type(spec).__mro__}
+    if "ultralytics" in packages:
+        if isinstance(exported := getattr(spec, "model", None), str | Path):
+            return load_detector(exported, threads)
+        from foveal.detectors.ultralytics import Ultralytics
+
+        return Ultralytics(spec)
+    if "transformers" in packages:
+        from foveal.detectors.transformers import Transformers
+
+        return Transformers(spec)
+    if not callable(spec):
+        raise UsageError(
+            f"A detector is 'detr', a path, a model or a function, not {type(spec).__name__}."
+        )
+    return Callback(spec)
 
 
 @functools.lru_cache(maxsize=1)
-def _load(path: Path | None, _modified: tuple[int, ...]) -> Detector:
+def _load(path: Path | None, _stamps: object, threads: int | None) -> Detector:
     if path is None or path.is_dir():
-        from foveal.detectors.detr import Detr
+        from foveal.detectors import detr
 
-        return Detr(path)
-    from foveal.detectors.onnx_file import OnnxFile
-    from foveal.detectors.yolo import Yolo
+        if path is None or detr.reads(path):
+            return detr.Detr(path, threads=threads)
+        from foveal.detectors.transformers import Transformers
 
-    return Yolo(OnnxFile.read(path))
+        return Transformers.load(path, threads)
+    if path.suffix.lower() == ".pt":
+        from foveal.detectors.ultralytics import Ultralytics
+
+        return Ultralytics.load(path, threads)
+    from foveal.detectors import onnx_detr, onnx_file, yolo
+
+    model = onnx_file.OnnxFile.read(path)
+    family = onnx_detr.OnnxDetr if onnx_detr.outputs_of(model) else yolo.Yolo
+    return family(model, threads=threads)
+
+
+def _files(spec: str | os.PathLike[str]) -> list[Path]:
+    """Those that a detector is made from."""
+    if spec == "detr":
+        return []
+    path = Path(spec)
+    if path.is_file():
+        return [path, *companions(path)]
+    if not (path / "config.json").is_file():
+        raise UsageError(
+            f"No detector at {path}. Name 'detr', an ONNX or .pt file, "
+            "or a model's folder with its config.json."
+        )
+    weights = (file for file in path.iterdir() if file.suffix in (".safetensors", ".bin"))
+    return [*sorted(weights), *companions(path / "model")]
+
+
+def identity_of(spec: DetectorSpec) -> str | None:
+    """Changes whenever the detector does. None for a function that declares no `name`."""
+    if not isinstance(spec, str | os.PathLike):
+        return getattr(load_detector(spec), "name", None)
+    digests = []
+    for path in _files(spec):
+        with path.open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return " ".join(digests) or "detr"
 
 
 def name_of(detector: Detector) -> str:
@@ -49,3 +110,13 @@ def name_of(detector: Detector) -> str:
 def declared_input(detector: Detector) -> dict[str, Any]:
     """The arguments of `Explorer` that a detector sets by its attributes."""
     return {k: getattr(detector, k) for k in ("input_size", "any_shape") if hasattr(detector, k)}
+
+
+def detect_all(detector: Detector, views: Sequence[np.ndarray]) -> list[Detections]:
+    """In one call, if the detector has a `batch` method."""
+    if len(views) == 1 or not callable(batch := getattr(detector, "batch", None)):
+        return [detector(view) for view in views]
+    found = list(batch(views))
+    if len(found) != len(views):
+        raise InputError(f"The detector's batch gave {len(found)} results for {len(views)} views.")
+    return found

@@ -2,16 +2,18 @@
 
 import functools
 import hashlib
-import json
+import threading
 from pathlib import Path
 
 import numpy as np
 
-from foveal import boxes
-from foveal.detections import WEAKEST_CUE, Detections
-from foveal.detectors.runtime import Runtime, import_quietly, open_session
+from foveal.detections import Detections
+from foveal.detectors.model import GPU_BATCH, Model, from_queries
+from foveal.detectors.names import COCO_IDS, Vocabulary
+from foveal.detectors.runtime import Runtime, Session, gpu_providers, import_quietly, open_session
 from foveal.errors import InputError
 from foveal.files import cache_folder, replacing
+from foveal.text import read_json
 
 REPOSITORY = "facebook/detr-resnet-50"
 REVISION = "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"
@@ -19,12 +21,22 @@ WEIGHTS_SHA256 = "830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad
 FILES = ("config.json", "model.safetensors")
 #: Part of the cached graph's name. Raise it whenever `detr_graph` changes.
 GRAPH_VERSION = 1
-#: The ids among COCO's 91 that have no labels, and so were never trained.
-UNUSED_IDS = frozenset({0, 12, 26, 29, 30, 45, 66, 68, 69, 71, 83})
+#: What `detr_graph` builds. A configuration that differs is left to `transformers`.
+ARCHITECTURE = {
+    "model_type": "detr",
+    "d_model": 256,
+    "dilation": False,
+    "encoder_layers": 6,
+    "decoder_layers": 6,
+    "encoder_attention_heads": 8,
+    "decoder_attention_heads": 8,
+    "activation_function": "relu",
+    "position_embedding_type": "sine",
+}
 
 
-class Detr:
-    """Call it on an RGB array of any size, which it reads as it is.
+class Detr(Model):
+    """It reads an array of any size as it is. The weights are loaded by `load` or the first call.
 
     Args:
         folder: holds `config.json` and `model.safetensors`. By default they are downloaded
@@ -32,7 +44,6 @@ class Detr:
         runtime, reduced_precision, threads: see `open_session`.
     """
 
-    input_size = 640
     any_shape = True
 
     def __init__(
@@ -43,34 +54,55 @@ class Detr:
         reduced_precision: bool = True,
         threads: int | None = None,
     ) -> None:
-        config, weights = (Path(folder, name) if folder else _fetch(name) for name in FILES)
-        for file in (config, weights):
-            if not file.is_file():
-                raise InputError(f"{folder} is not a DETR model's folder: it has no {file.name}.")
-        digest = _sha256(weights) if folder else WEIGHTS_SHA256
-        #: What a calibration knows this detector by.
-        self.name = "detr" if digest == WEIGHTS_SHA256 else f"detr-{digest[:12]}"
-        labels = _labels(config)
-        self._columns = [i for i in sorted(labels) if len(labels) != 91 or i not in UNUSED_IDS]
-        self.names = tuple(labels[i] for i in self._columns)
-        self._session = open_session(
-            _graph_file(weights, digest),
-            runtime=runtime,
-            reduced_precision=reduced_precision,
-            threads=threads,
+        self._weights, self._digest, self._classes = None, WEIGHTS_SHA256, Vocabulary.of(COCO_IDS)
+        if folder:
+            config, self._weights = (Path(folder, name) for name in FILES)
+            for file in (config, self._weights):
+                if not file.is_file():
+                    raise InputError(f"{folder} is not a DETR folder: it has no {file.name}.")
+            self._digest, self._classes = _sha256(self._weights), _vocabulary(config)
+        self.name = "detr" if self._digest == WEIGHTS_SHA256 else f"detr-{self._digest[:12]}"
+        self.names = self._classes.names
+        self.batch_size = GPU_BATCH if runtime != "openvino" and gpu_providers() else 1
+        self._open = functools.partial(
+            open_session, runtime=runtime, reduced_precision=reduced_precision, threads=threads
         )
+        self._session: Session | None = None
+        self._loading = threading.Lock()
 
-    def __call__(self, pixels: np.ndarray) -> Detections:
-        height, width = pixels.shape[:2]
+    def load(self) -> Session:
+        with self._loading:
+            self._session = self._session or self._open(_graph_file(self._weights, self._digest))
+            return self._session
+
+    def _detect(self, views: list[np.ndarray]) -> list[Detections]:
+        height, width = views[0].shape[:2]
         positions = _positions(-(-height // 32), -(-width // 32))
-        inputs = {"pixels": np.ascontiguousarray(pixels[None]), "positions": positions}
-        (logits,), (box_logits,) = self._session(inputs)
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        scores = (odds / odds.sum(axis=1, keepdims=True))[:, self._columns]
-        shape = np.tile([width, height], 2) / (1 + np.exp(-box_logits))
-        keep = scores.max(axis=1) >= WEAKEST_CUE
-        xyxy = boxes.from_centres(shape[keep, :2], shape[keep, 2:])
-        return Detections(xyxy, scores[keep], self.names, exclusive=True)
+        logits, box_logits = self.load()({"pixels": np.stack(views), "positions": positions})
+        shapes = 1 / (1 + np.exp(-box_logits)).astype(float)
+        return [
+            from_queries(*rows, self._classes, softmax=True)
+            for rows in zip(logits, shapes, views, strict=True)
+        ]
+
+
+def reads(folder: Path) -> bool:
+    """Whether `Detr` can run the model in a folder."""
+    from safetensors import SafetensorError, safe_open
+
+    config, weights = (folder / name for name in FILES)
+    stated = read_json(config)
+    if not isinstance(stated, dict) or any(stated.get(k, v) != v for k, v in ARCHITECTURE.items()):
+        return False
+    if not weights.is_file():
+        return not any(folder.glob("*.bin"))
+    try:
+        with safe_open(weights, "numpy") as checkpoint:
+            layers = set(checkpoint.keys())
+    except SafetensorError as error:
+        raise InputError(f"{weights} is cut short or damaged.") from error
+    stage = "model.backbone.conv_encoder.model.layer3"
+    return f"{stage}.5.conv3.weight" in layers and f"{stage}.6.conv3.weight" not in layers
 
 
 @functools.lru_cache(maxsize=8)
@@ -98,10 +130,12 @@ def _fetch(name: str) -> Path:
         ) from error
 
 
-def _labels(config: Path) -> dict[int, str]:
+def _vocabulary(config: Path) -> Vocabulary:
+    stated = read_json(config)
     try:
-        return {int(i): name for i, name in json.loads(config.read_bytes())["id2label"].items()}
-    except (ValueError, KeyError, TypeError) as error:
+        # `transformers` leaves its default of two unnamed classes out of the file.
+        return Vocabulary.of(stated.get("id2label", ["LABEL_0", "LABEL_1"]))
+    except (ValueError, AttributeError, TypeError) as error:
         raise InputError(f"{config} is not a DETR configuration with class names.") from error
 
 
@@ -110,12 +144,12 @@ def _sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _graph_file(weights: Path, digest: str) -> Path:
-    """The ONNX graph for these weights, built on first use."""
+def _graph_file(weights: Path | None, digest: str) -> Path:
+    """The ONNX graph for these weights, or for the published ones, built on first use."""
     path = cache_folder() / f"detr-{digest[:12]}-{GRAPH_VERSION}.onnx"
-    if not path.exists():
+    if not (path.exists() and path.with_suffix(".data").exists()):
         from foveal.detectors import detr_graph
 
         with replacing(path) as scratch:
-            detr_graph.write(weights, scratch, data=path.with_suffix(".data"))
+            detr_graph.write(weights or _fetch(FILES[1]), scratch, data=path.with_suffix(".data"))
     return path

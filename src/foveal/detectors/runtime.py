@@ -3,6 +3,7 @@
 Import the runtimes only through this module: both report to their makers as they load.
 """
 
+import contextlib
 import importlib
 import importlib.util
 import os
@@ -14,20 +15,27 @@ from typing import Literal
 
 import numpy as np
 
+from foveal.errors import require
+
 #: Named inputs to the model's outputs, in order.
 Session = Callable[[Mapping[str, np.ndarray]], list[np.ndarray]]
 Runtime = Literal["onnxruntime", "openvino"]
 
 GPU_PROVIDERS = ("CUDAExecutionProvider", "ROCMExecutionProvider", "DmlExecutionProvider")
+#: Each is installed by the extra of its name.
+OPTIONAL = ("ultralytics", "transformers")
 
 
 def import_quietly(name: str) -> ModuleType:
-    """Import a runtime or the hub's client so that it sends no usage report."""
+    """Import a runtime or the hub's client so that it reports no usage and installs nothing."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     # OpenVINO has no switch, but falls back to a stub where this import fails.
     sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
-    return importlib.import_module(name)
+    if name == "ultralytics":
+        os.environ |= {"YOLO_OFFLINE": "true", "YOLO_AUTOINSTALL": "false"}
+        os.environ.setdefault("YOLO_VERBOSE", "false")
+    return require(name, name) if name in OPTIONAL else importlib.import_module(name)
 
 
 def open_session(
@@ -48,15 +56,15 @@ def open_session(
             with it: one that computes pixel coordinates would round them to 4 px.
         threads: the default is one for each core that this process may use.
     """
-    if runtime is None:
-        on_openvino = importlib.util.find_spec("openvino") and not _gpu_providers()
-        runtime = "openvino" if on_openvino else "onnxruntime"
+    if runtime is None and importlib.util.find_spec("openvino") and not gpu_providers():
+        with contextlib.suppress(RuntimeError):  # it lacks some operators
+            return _openvino(path, reduced_precision, threads)
     if runtime == "openvino":
         return _openvino(path, reduced_precision, threads)
     return _onnxruntime(path, threads)
 
 
-def _gpu_providers() -> list[str]:
+def gpu_providers() -> list[str]:
     available = import_quietly("onnxruntime").get_available_providers()
     return [name for name in GPU_PROVIDERS if name in available]
 
@@ -72,7 +80,7 @@ def _onnxruntime(path: Path, threads: int | None) -> Session:
         threads = allowed if allowed != os.cpu_count() else None
     options.intra_op_num_threads = threads or 0
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    providers = [*_gpu_providers(), "CPUExecutionProvider"]
+    providers = [*gpu_providers(), "CPUExecutionProvider"]
     session = ort.InferenceSession(path, options, providers=providers)
     return lambda inputs: session.run(None, dict(inputs))
 

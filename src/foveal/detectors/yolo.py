@@ -1,25 +1,20 @@
-"""Ultralytics ONNX exports, with every class's score kept."""
+"""Ultralytics ONNX exports, with every class's score kept where the export has them."""
 
-import ast
+import re
 
-import cv2
 import numpy as np
 
-from foveal import boxes
-from foveal.detections import WEAKEST_CUE, Detections
+from foveal.detectors.names import Vocabulary, vocabulary_of
 from foveal.detectors.onnx_file import OnnxFile
 from foveal.detectors.runtime import Runtime
-from foveal.pixels import resize
+from foveal.detectors.yolo_head import TASKS, Layout, YoloHead
 
-PADDING = 114
-MOST_CANDIDATES = 5000
+#: An export that picks its boxes keeps fewer than this many, and a raw one has more.
+MOST_PICKED = 1000
 
 
-class Yolo:
-    """Call it on an RGB array, which it letterboxes to the model's input.
-
-    It reads both raw layouts: (1, 4 + K, anchors) from YOLOv8 on, and YOLOv5's
-    (1, anchors, 5 + K), whose fifth column is an objectness that multiplies the scores.
+class Yolo(YoloHead):
+    """The layout is chosen from the file's metadata, operators and shapes; see `Layout`.
 
     Args:
         overlap: of two boxes of one class with a higher IoU, the weaker is dropped.
@@ -34,66 +29,62 @@ class Yolo:
         runtime: Runtime | None = None,
         threads: int | None = None,
     ) -> None:
-        if [len(x.shape) for x in model.inputs] != [4] or model.inputs[0].shape[1] not in (3, None):
-            raise model.refusal("it doesn't take one RGB image")
-        if (task := model.metadata.get("task", "detect")) != "detect":
+        self._input = model.image_input(channels=(1, 3))
+        if (task := model.metadata.get("task", "detect")) not in TASKS:
             raise model.refusal(f"it was exported for the task {task!r}, not 'detect'")
-        if "names" not in model.metadata:
-            raise model.refusal("it lacks the class names that an Ultralytics export carries")
-        try:
-            names = ast.literal_eval(model.metadata["names"])
-            default = ast.literal_eval(model.metadata.get("imgsz", "[640, 640]"))
-        except (ValueError, SyntaxError) as error:
-            raise model.refusal("its metadata is damaged") from error
-        self.names = tuple(map(str, names.values() if isinstance(names, dict) else names))
-        self.name = f"onnx-{model.digest}"
-        self._input = model.inputs[0]
-        height, width = self._input.shape[2:]
-        self.input_size = (width or default[1], height or default[0])
-        self._overlap = overlap
+        self.name, self.batch_size = model.name, model.batch_size()
+        channels, height, width = self._input.shape[1:]
+        default = [int(side) for side in re.findall(r"\d+", model.metadata.get("imgsz", ""))]
+        default = default or [640]
+        self.input_size = (width or default[-1], height or default[0])
+        self._channels, self._overlap = channels or 3, overlap
         self._session = model.open(runtime, threads)
         shape = model.outputs[0].shape
-        if None in shape[1:]:
-            shape = self._infer(np.zeros((1, 1, 3), np.uint8)).shape
-        classes = len(self.names)
-        built_in_nms = "'nms': True" in model.metadata.get("args", "")
-        if built_in_nms or model.metadata.get("end2end") == "True":
-            raise model.refusal("it has NMS built in; export it with nms=False")
-        if len(shape) != 3 or (shape[1] != 4 + classes and shape[2] != 5 + classes):
-            raise model.refusal(f"an output of shape {shape} isn't boxes for {classes} classes")
-        self._objectness = shape[1] != 4 + classes
+        if None in shape[1:] or not shape:
+            blank = np.zeros((1, self._channels, *self.input_size[::-1]), np.float32)
+            shape = self._run(blank).shape
+        if len(shape) != 3:
+            raise model.refusal(f"an output of shape {shape} isn't a table of boxes")
+        rows, columns = shape[1] or 0, shape[2] or 0
+        classes = vocabulary_of(model.path, model.metadata)
+        if not classes and (rows == 84 or columns == 85):
+            classes = Vocabulary.unnamed(80)
+        if not classes:
+            raise model.lacks_names()
+        self._classes, self.names = classes, classes.names
+        layout = _layout(model, rows, columns, len(self.names), extras=task != "detect")
+        if layout is None:
+            raise model.refusal(
+                f"an output of shape {shape} isn't boxes for {len(self.names)} classes "
+                f"and the task {task!r}"
+            )
+        self._layout = layout
 
-    def __call__(self, pixels: np.ndarray) -> Detections:
-        size = np.array(pixels.shape[1::-1])
-        fitted = np.maximum(np.rint(size * min(self.input_size / size)), 1).astype(int)
-        (output,) = self._infer(resize(pixels, (fitted[0], fitted[1])))
-        if self._objectness:
-            rows = output[output[:, 4] >= WEAKEST_CUE].astype(np.float32)
-            scores = rows[:, 5:] * rows[:, 4:5]
-        else:
-            rows = output[:, output[4:].max(axis=0) >= WEAKEST_CUE].T.astype(np.float32)
-            scores = rows[:, 4:]
-        centre, extent = rows[:, :2] - self._margin(fitted), rows[:, 2:4]
-        # Each class is moved clear of the others, so that one pass suppresses within classes.
-        apart = centre - extent / 2 + scores.argmax(axis=1)[:, None] * 4 * max(self.input_size)
-        kept = cv2.dnn.NMSBoxes(
-            np.hstack([apart, extent]).tolist(),
-            scores.max(axis=1).tolist(),
-            WEAKEST_CUE,
-            self._overlap,
-            top_k=MOST_CANDIDATES,
-        )
-        keep, scale = np.array(kept, int), size / fitted
-        xyxy = boxes.from_centres(centre[keep] * scale, extent[keep] * scale)
-        return Detections(xyxy, scores[keep], self.names)
-
-    def _margin(self, size: np.ndarray) -> np.ndarray:
-        return (self.input_size - size) // 2
-
-    def _infer(self, pixels: np.ndarray) -> np.ndarray:
-        height, width = pixels.shape[:2]
-        left, top = self._margin(np.array([width, height]))
-        planes = np.full((3, *self.input_size[::-1]), PADDING, np.uint8)
-        planes[:, top : top + height, left : left + width] = cv2.split(pixels)
-        tensor = np.multiply(planes[None], 1 / 255, dtype=np.float32)
+    def _run(self, tensor: np.ndarray) -> np.ndarray:
         return self._session({self._input.name: tensor.astype(self._input.dtype, copy=False)})[0]
+
+
+def _layout(model: OnnxFile, rows: int, columns: int, classes: int, extras: bool) -> Layout | None:
+    """`extras` says that masks or keypoints follow the boxes' values."""
+
+    def holds(length: int, values: int) -> bool:
+        return length > values if extras else length == values
+
+    said = model.metadata
+    about = f"{said.get('head')} {said.get('description')}".lower().replace("-", "")
+    if "rtdetr" in about or ("GridSample" in model.operators and rows <= MOST_PICKED < 4 * rows):
+        return "queries" if columns in (6, 4 + classes) else None
+    if said.get("end2end") == "True" or "'nms': True" in said.get("args", ""):
+        return "picked" if holds(columns, 6) else None
+    if holds(rows, 4 + classes) and columns > (rows if extras else 6):
+        return "anchors"
+    few = rows <= MOST_PICKED or model.operators & {"NonMaxSuppression", "TopK"}
+    if holds(columns, 6) and few and not _is_anchor_count(rows, model):
+        return "picked"
+    return "objectness" if holds(columns, 5 + classes) else None
+
+
+def _is_anchor_count(rows: int, model: OnnxFile) -> bool:
+    """YOLOv5 with one class has six columns too, and three anchors for each cell of its grids."""
+    height, width = (side or 640 for side in model.inputs[0].shape[2:])
+    return rows == 3 * sum((height // stride) * (width // stride) for stride in (8, 16, 32))

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Any
@@ -11,8 +11,10 @@ import numpy as np
 
 from foveal.errors import InputError
 from foveal.labelled.data import LabelledImage, LabelledSet, Truth
-from foveal.labelled.text import composed, read_json
 from foveal.scenes import list_images
+from foveal.scenes.file import image_size
+from foveal.scenes.listing import SUFFIXES
+from foveal.text import composed, read_json
 
 #: Folders of images whose labels lie in the folder above.
 IMAGE_FOLDERS = ("images", "data")
@@ -49,97 +51,113 @@ class CocoFile:
             if str(c["id"]) in used or c["name"] not in parents
         }
 
+    def locate(self, paths: Sequence[Path]) -> dict[Path, dict[str, Any]]:
+        """The entries of those images that it lists, matched by how their paths end."""
+        endings: dict[tuple[str, ...], list[Path]] = defaultdict(list)
+        for path in paths:
+            for ending in _endings(path.absolute()):
+                endings[ending].append(path)
+        claims: dict[Path, list[tuple[int, dict[str, Any]]]] = defaultdict(list)
+        for entry in self.images:
+            if shared := next((e for e in _endings(entry["file_name"]) if e in endings), None):
+                claims[self._choose(entry["file_name"], endings[shared])].append(
+                    (len(shared), entry)
+                )
+        entries = {}
+        for path, rivals in claims.items():
+            longest = max(length for length, _ in rivals)
+            entries[path], *tied = (entry for length, entry in rivals if length == longest)
+            if tied:
+                raise InputError(f"{self.path} has several images that could be {path}.")
+        return entries
 
-class Paths:
-    """Finds the paths that end most like a given one, whichever system wrote them."""
-
-    def __init__(self, paths: Iterable[str | PurePath]) -> None:
-        self._ending: dict[tuple[str, ...], list[int]] = defaultdict(list)
-        for index, path in enumerate(paths):
-            parts = _parts(path)
-            for start in range(len(parts)):
-                self._ending[parts[start:]].append(index)
-
-    def nearest(self, path: str | PurePath) -> list[int]:
-        """Their places in the list; none if no path has this file name."""
-        parts = _parts(path)
-        endings = (self._ending.get(parts[start:]) for start in range(len(parts)))
-        return next(filter(None, endings), [])
+    def _choose(self, name: str, paths: list[Path]) -> Path:
+        """Of images of one name, that beside the labels, or in the folder of their split."""
+        if len(paths) > 1:
+            home, split = self.path.absolute().parent, self.path.stem.rpartition("_")[2]
+            beside = {(home / sub).joinpath(*_endings(name)[0]) for sub in ("", *IMAGE_FOLDERS)}
+            paths = (
+                [path for path in paths if path.absolute() in beside]
+                or [path for path in paths if split in path.parts]
+                or paths
+            )
+        if len(paths) > 1:
+            raise InputError(
+                f"In {self.path}, {name!r} could be {paths[0]} or {paths[1]}. "
+                "Put the folder in its file_name."
+            )
+        return paths[0]
 
 
 def read_file(path: Path) -> LabelledSet:
     nested = path.absolute().parent.name.lower() == "annotations"
-    return _merge([CocoFile.read(path)], path.absolute().parents[1] if nested else path.parent)
+    folder = path.absolute().parents[1] if nested else path.parent
+    if labelled := _merge([CocoFile.read(path)], folder):
+        return labelled
+    raise _no_images(path, folder)
 
 
 def read_folder(folder: Path) -> LabelledSet | None:
-    """The labels in the folder, in its splits' folders, or just above a folder of images."""
+    paths = find_files(folder)
+    labelled = _merge(list(map(CocoFile.read, paths)), folder) if paths else None
+    if paths and not labelled and paths[0].is_relative_to(folder):
+        raise _no_images(paths[0], folder)
+    return labelled
+
+
+def find_files(folder: Path) -> list[Path]:
+    """Annotation files in a folder, in its splits' folders, or just above a folder of images."""
     above = folder.absolute().parent
     places = [(folder, "*"), (folder, "*/*"), (above, "annotations/*")]
     if folder.absolute().name in IMAGE_FOLDERS:
         places.append((above, "*"))
+    if above.name in IMAGE_FOLDERS:
+        places.append((above.parent, "annotations/*"))
     for root, pattern in places:
-        files = [file for file in sorted(root.glob(f"{pattern}.json")) if _is_coco(file)]
-        # COCO's own download has keypoints and captions for the same images.
-        files = [file for file in files if file.name.startswith("instances")] or files
-        if files:
-            return _merge(list(map(CocoFile.read, files)), folder, must_match=root == folder)
-    return None
+        if files := [file for file in sorted(root.glob(f"{pattern}.json")) if _is_coco(file)]:
+            # COCO's own download has keypoints and captions for the same images.
+            return [file for file in files if file.name.startswith("instances")] or files
+    return []
 
 
 def _is_coco(path: Path) -> bool:
     """A damaged annotation file must count, or its folder would pass for unlabelled."""
-    if path.name.startswith(".") or not path.is_file():
+    of_one_image = any(suffix.lower() in SUFFIXES for suffix in path.suffixes)
+    if of_one_image or path.name.startswith((".", "foveal.")) or not path.is_file():
         return False
-    content = path.read_bytes().replace(b"\0", b"")
-    return b'"file_name"' in content or b'"categories"' in content or path.stem == "annotations"
+    content = path.read_bytes().replace(b"\0", b"")  # as in UTF-16
+    listed = b'"images"' in content and b'"file_name"' in content
+    return listed or b'"annotations"' in content or path.stem == "annotations"
 
 
-def _merge(files: list[CocoFile], folder: Path, must_match: bool = True) -> Any:
+def _merge(files: list[CocoFile], folder: Path) -> LabelledSet | None:
     present = list_images(folder)
-    paths = Paths(present)
     images: dict[Path, LabelledImage] = {}
-    classes: dict[str, list[str]] = {}
     owners: dict[Path, Path] = {}
+    classes: dict[str, list[str]] = {}
     missing: list[str] = []
     for file in files:
+        entries = file.locate(present)
+        if not entries:  # it is for a split that isn't here
+            continue
         with _reading(file.path):
             truths = _truths(file)
-        absent = []
-        for entry in file.images:
-            path = _locate(entry, file, [present[i] for i in paths.nearest(entry["file_name"])])
-            if path is None:
-                absent.append(entry["file_name"])
-                continue
-            if path in owners:
-                both = " and ".join(map(str, dict.fromkeys([owners[path], file.path])))
+        for path, entry in entries.items():
+            if owners.setdefault(path, file.path) != file.path:
                 raise InputError(
-                    f"{path} is labelled twice, in {both}. Name one file that lists it once."
+                    f"{path} is labelled in both {owners[path]} and {file.path}. "
+                    "Name one of those in place of the folder."
                 )
             _check_size(path, entry, file)
-            owners[path], images[path] = file.path, LabelledImage(path, truths[str(entry["id"])])
-        if len(absent) < len(file.images):  # else it is for a split that isn't here
-            classes |= file.classes()
-            missing += absent
-    if not images and must_match:
-        raise InputError(f"None of the images that {files[0].path} names is under {folder}.")
+            images[path] = LabelledImage(path, truths[str(entry["id"])])
+        classes |= file.classes()
+        located = {entry["id"] for entry in entries.values()}
+        missing += [entry["file_name"] for entry in file.images if entry["id"] not in located]
     return LabelledSet(list(images.values()), classes, tuple(missing)) if images else None
 
 
-def _locate(entry: dict[str, Any], file: CocoFile, candidates: list[Path]) -> Path | None:
-    """Of several images of one name, that beside the labels, or in the folder of their split."""
-    if len(candidates) > 1:
-        home, split = file.path.parent, file.path.stem.rpartition("_")[2]
-        for root in (home, *(home / name for name in IMAGE_FOLDERS)):
-            if (path := root.joinpath(*_parts(entry["file_name"]))) in candidates:
-                return path
-        candidates = [path for path in candidates if split in path.parts] or candidates
-    if len(candidates) > 1:
-        raise InputError(
-            f"In {file.path}, {entry['file_name']!r} could be {candidates[0]} or {candidates[1]}. "
-            "Put the folder in its file_name."
-        )
-    return candidates[0] if candidates else None
+def _no_images(path: Path, folder: Path) -> InputError:
+    return InputError(f"None of the images that {path} names is under {folder}.")
 
 
 def _truths(file: CocoFile) -> dict[str, Truth]:
@@ -167,8 +185,6 @@ def _truths(file: CocoFile) -> dict[str, Truth]:
 
 
 def _check_size(path: Path, entry: dict[str, Any], file: CocoFile) -> None:
-    from foveal.scenes.file import image_size
-
     size = stated = None
     # A bad image is reported by whoever reads its pixels, and the size is optional.
     with contextlib.suppress(ValueError, KeyError, TypeError):
@@ -182,9 +198,10 @@ def _check_size(path: Path, entry: dict[str, Any], file: CocoFile) -> None:
         )
 
 
-def _parts(path: str | PurePath) -> tuple[str, ...]:
-    parts = composed(path).replace("\\", "/").split("/")
-    return tuple(part for part in parts if part not in ("", ".", ".."))
+def _endings(path: str | PurePath) -> list[tuple[str, ...]]:
+    """The path's last parts, from all of them down to one, whichever system wrote it."""
+    parts = [p for p in composed(path).replace("\\", "/").split("/") if p not in ("", ".", "..")]
+    return [tuple(parts[start:]) for start in range(len(parts))]
 
 
 @contextlib.contextmanager

@@ -9,8 +9,9 @@ import numpy as np
 from foveal import boxes
 from foveal.errors import InputError
 from foveal.labelled.data import LabelledImage, LabelledSet, Truth
-from foveal.labelled.text import composed, read_lines, read_names, read_yaml
 from foveal.scenes import list_images
+from foveal.scenes.file import image_size
+from foveal.text import composed, read_lines, read_names, read_yaml
 
 YAML = (".yaml", ".yml")
 NAME_LISTS = ("classes.txt", "obj.names", "labels/classes.txt")
@@ -100,8 +101,6 @@ def _splits(folder: Path, settings: dict[str, Any]) -> list[Path]:
 
 
 def _truth(file: Path | None, image: Path, names: dict[int, str], keypoints: bool) -> Truth:
-    from foveal.scenes.file import image_size
-
     labels, shapes = [], []
     for number, line in enumerate(read_lines(file) if file else [], 1):
         if fields := line.partition("#")[0].split():

@@ -29,7 +29,8 @@ def draw(run: Run, scene: Scene) -> Image.Image:
     places = []
     for look in run.looks:
         if look.gaze.fixation:
-            frame = boxes.from_centres(np.multiply(look.gaze.fixation, scale), 4 * pen.text_height)
+            extent = np.full(2, 4 * pen.text_height)
+            frame = boxes.from_centres(np.multiply(look.gaze.fixation, scale), extent)
         else:
             frame = np.multiply(look.gaze.window, scale)
         pen.frame(frame, ring=look.gaze.fixation is not None)
@@ -58,7 +59,7 @@ class _Pen:
         self._font = ImageFont.load_default(size := max(max(picture.size) // 140, 11))
         self._taken = np.zeros(picture.size[::-1], bool)
         self._line = 1 + max(picture.size) // 1500
-        self.text_height = np.int64(size + 4)
+        self.text_height = size + 4
 
     def frame(self, box: np.ndarray, ring: bool) -> None:
         shape = self._draw.ellipse if ring else self._draw.rectangle
@@ -76,7 +77,7 @@ class _Pen:
     def tag(self, text: str, spots: list[tuple[float, float]], ink: str, paper: str) -> None:
         """Write at the first free spot, if there is one."""
         height, width = self._taken.shape
-        length, tall = int(self._font.getlength(text)) + 6, int(self.text_height)
+        length, tall = int(self._font.getlength(text)) + 6, self.text_height
         for left, top in spots:
             x, y = int(max(min(left, width - length), 0)), int(max(min(top, height - tall), 0))
             if not self._taken[y : y + tall, x : x + length].any():

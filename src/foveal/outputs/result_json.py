@@ -1,6 +1,7 @@
 """The JSON result, which holds the objects and every look's raw detections."""
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,8 @@ def write(subject: Subject, path: Path) -> None:
         "width": run.size[0],
         "height": run.size[1],
         "detector": subject.detector,
+        "settings": subject.settings,
+        "fingerprint": subject.fingerprint,
         "detector_calls": run.detector_calls,
         "stopped": run.stopped,
         "expected_missed": round(run.expected_missed, 3),
@@ -36,10 +39,8 @@ def write(subject: Subject, path: Path) -> None:
                 "distribution": {objects.names[k]: p for k, p in distribution},
                 "looks": looks,
             }
-            for box, label, confidence, distribution, looks in zip(
-                _rounded(objects.xyxy, 2),
-                objects.labels,
-                _rounded(objects.confidence, 5),
+            for (label, confidence, box), distribution, looks in zip(
+                subject.rows(),
                 _sparse(objects.distribution, 5e-5),
                 objects.looks,
                 strict=True,
@@ -49,17 +50,27 @@ def write(subject: Subject, path: Path) -> None:
         "detector_classes": vocabularies,
         "looks": [_look(look, vocabularies) for look in run.looks],
     }
-    path.write_text(json.dumps(stored, allow_nan=False) + "\n")
+    path.write_text(json.dumps(stored, allow_nan=False, default=_plain) + "\n")
 
 
 def read(path: Path) -> Subject:
     try:
         stored = json.loads(path.read_bytes())
         if stored["format"] == FORMAT:
-            return Subject(_run(stored), stored["image"], stored["detector"])
-    except (ValueError, LookupError, TypeError) as error:
+            made = {key: stored[key] for key in ("image", "detector", "settings", "fingerprint")}
+            return Subject(_run(stored), **made)
+    except OSError as error:
+        raise InputError(f"{path} can't be read: {error.strerror}.") from error
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError(f"{path} is not a result of foveal's.") from error
     raise InputError(f"{path} has format {stored['format']}, which needs a newer foveal.")
+
+
+def _plain(value: object) -> Any:
+    """A setting that JSON has no form for."""
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    return os.fspath(value) if isinstance(value, os.PathLike) else type(value).__name__
 
 
 def _look(look: Look, vocabularies: list[tuple[str, ...]]) -> dict[str, Any]:
@@ -69,6 +80,7 @@ def _look(look: Look, vocabularies: list[tuple[str, ...]]) -> dict[str, Any]:
         "detections": {
             "classes": vocabularies.index(found.names),
             "exclusive": found.exclusive,
+            "partial": found.partial,
             "xyxy": _rounded(found.xyxy, 2),
             "scores": _sparse(found.scores, WEAKEST_CUE / 2),
         },
@@ -94,7 +106,9 @@ def _run(stored: dict[str, Any]) -> Run:
         place: dict[str, Any] = {
             k: tuple(v) if isinstance(v, list) else v for k, v in entry.items()
         }
-        detections = Detections(found["xyxy"], scores, classes, found["exclusive"])
+        detections = Detections(
+            found["xyxy"], scores, classes, found["exclusive"], found["partial"]
+        )
         looks.append(Look(Gaze(**place), detections))
     ending = (stored[key] for key in ("stopped", "expected_missed", "seen_sharply"))
     return Run((stored["width"], stored["height"]), objects, tuple(looks), *ending)

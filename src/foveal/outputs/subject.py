@@ -1,22 +1,76 @@
 """What every format is written from."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from foveal.errors import UsageError
 from foveal.protocols import Scene
 from foveal.record import Run
 
+if TYPE_CHECKING:
+    from foveal.outputs.coco import CocoIds
+
+#: The settings that `explore` takes and `Explorer` doesn't.
+OUTSIDE_THE_LOOP = ("bands", "batch")
+
 
 @dataclass(frozen=True)
 class Subject:
-    """A run, with the names of its image and detector, and its pixels if they are at hand."""
+    """A run, and what made it.
+
+    Attributes:
+        image, detector: their names. The image's is its path below the output folder.
+        scene, source: the pixels and their file, if they are at hand.
+        settings: every option of `explore`, with the defaults and the detector's input filled in.
+            In a loaded result, a part that was given as an object has only its type's name.
+        fingerprint: of the image, the detector and the settings, by which a batch resumes.
+    """
 
     run: Run
     image: str
     detector: str
     scene: Scene | None = None
+    source: Path | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    fingerprint: str | None = None
 
     def pixels(self) -> Scene:
         if self.scene is None:
-            raise UsageError("This format needs the image, which a loaded result doesn't hold.")
+            raise UsageError("This format needs the image. Pass it to Result.load as `image`.")
         return self.scene
+
+    def rows(self) -> list[tuple[str, float, list[float]]]:
+        """Each object's label, confidence and corners, rounded as every format has them."""
+        objects = self.run.objects
+        confidence, xyxy = objects.confidence.round(5).tolist(), objects.xyxy.round(2).tolist()
+        return list(zip(objects.labels, confidence, xyxy, strict=True))
+
+    @property
+    def explorer_options(self) -> dict[str, Any]:
+        """Those of an `Explorer` that, told the looks, holds the run's belief."""
+        return {key: value for key, value in self.settings.items() if key not in OUTSIDE_THE_LOOP}
+
+    @property
+    def labels(self) -> list[str]:
+        """The classes that were searched for, in the order of the user or the detector."""
+        return list(self.settings.get("classes") or self.run.objects.names)
+
+
+@dataclass(frozen=True)
+class Collection:
+    """Results that go into one file.
+
+    Attributes:
+        sources: each image's name, with its file if it has one.
+        load: gives the subject of one name, so that they need not all be in memory.
+        ids: those of the user's COCO file, if there is one.
+    """
+
+    sources: dict[str, Path | None]
+    load: Callable[[str], Subject]
+    ids: "CocoIds | None" = None
+
+    def __iter__(self) -> Iterator[Subject]:
+        return map(self.load, self.sources)

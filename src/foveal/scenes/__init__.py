@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Iterable
-from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -49,10 +48,12 @@ def open_scene(source: Source, bands: BandSpec = None) -> Scene:
 def parse_bands(bands: BandSpec) -> list[int] | None:
     if bands is None:
         return None
-    given = list(bands) if isinstance(bands, Iterable) else [bands]
+    given: list[Any] = list(bands) if isinstance(bands, Iterable) else [bands]
     if isinstance(bands, str):
         given = [int(n) if n.strip().isdecimal() else 0 for n in bands.split(",")]
-    if len(given) not in (1, 3) or not all(isinstance(n, Integral) and n > 0 for n in given):
+    if len(given) not in (1, 3) or not all(
+        isinstance(n, int | np.integer) and n >= 1 for n in given
+    ):
         raise UsageError(
             f"bands are red, green and blue, or one grey, numbered from 1 as in 4,3,2; "
             f"not {bands!r}."

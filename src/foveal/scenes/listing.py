@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 #: How each format's files begin.
@@ -34,6 +34,8 @@ COMPANIONS = frozenset(
 #: How the names of foveal's own pictures end.
 PICTURE = ".foveal.jpg"
 
+OnError = Callable[[OSError], None] | None
+
 
 def kind_of(path: Path) -> str | None:
     """A key of `SIGNATURES`, by the file's content alone."""
@@ -42,25 +44,32 @@ def kind_of(path: Path) -> str | None:
     return match.lastgroup if match else None
 
 
-def list_images(folder: str | os.PathLike[str]) -> list[Path]:
+def list_images(folder: str | os.PathLike[str], on_error: OnError = None) -> list[Path]:
     """The images under a folder, in order of their paths, less hidden files and our pictures.
 
-    Links are followed, except back to a folder above.
+    Links are followed, except back to a folder above. `on_error` hears of a folder that can't
+    be read, which is otherwise an error.
     """
-    return list(_walk(Path(folder), frozenset()))
+    return list(_walk(Path(folder), frozenset(), on_error))
 
 
-def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
+def _walk(folder: Path, above: frozenset[Path], on_error: OnError) -> Iterator[Path]:
     if (real := folder.resolve()) in above:
         return
-    with os.scandir(folder) as listing:
-        entries = sorted(listing, key=lambda entry: entry.name)
+    try:
+        with os.scandir(folder) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name)
+    except OSError as error:
+        if on_error is None:
+            raise
+        on_error(error)
+        return
     for entry in entries:
         if entry.name.startswith(".") or entry.name in ("__MACOSX", "@eaDir", "lost+found"):
             continue
         path = folder / entry.name
         if entry.is_dir():
-            yield from _walk(path, above | {real})
+            yield from _walk(path, above | {real}, on_error)
         elif _is_image(path):
             yield path
 

@@ -1,0 +1,150 @@
+"""Many images: each result is written as it comes, and a second run goes on from there."""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+from foveal import outputs
+from foveal.api import OnLook
+from foveal.batch import local
+from foveal.batch.inputs import Inputs
+from foveal.batch.job import Job
+from foveal.batch.job import Outcome as Outcome
+from foveal.detectors import DetectorSpec
+from foveal.errors import InputError, UsageError
+from foveal.files import remove_partial
+from foveal.outputs import FORMATS, Collection, Subject, result_json
+
+PathSpec = str | os.PathLike[str]
+
+
+class Batch:
+    """Checks the call and lists the images; `run` then does the work.
+
+    Args:
+        inputs: image files, and folders that are searched to any depth.
+        out: each image's result goes to `out/<its path below the inputs' common folder>.json`.
+        formats: the further files to write. The JSON result is always written.
+        annotations: the COCO file whose ids the "coco" format takes; by default, one nearby.
+        workers: the number of processes on this machine.
+        scheduler: the address of a Dask scheduler, whose workers do the work instead.
+        detector, options: as for `explore`.
+    """
+
+    def __init__(
+        self,
+        inputs: PathSpec | Iterable[PathSpec],
+        out: PathSpec = "out",
+        *,
+        detector: DetectorSpec = "detr",
+        formats: str | Iterable[str] = outputs.DEFAULT_FORMATS,
+        annotations: PathSpec | None = None,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        **options: Any,
+    ) -> None:
+        if workers is not None and scheduler is not None:
+            raise UsageError("Give workers or a scheduler, not both.")
+        if workers is not None and not (isinstance(workers, Integral) and workers >= 1):
+            raise UsageError(f"workers must be a whole number from 1 up, not {workers!r}.")
+        self.out, self._workers, self._scheduler = Path(out), workers or 1, scheduler
+        self._formats = list(dict.fromkeys(["json", *outputs.parse_formats(formats)]))
+        if annotations and "coco" not in self._formats:
+            raise UsageError("The annotations give ids to the coco format, which isn't chosen.")
+        with _as_wrong_call():
+            self._job = Job.of(detector, options, self.out, self._formats)
+            self._inputs = Inputs.gather(
+                [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+            )
+            self._ids = None
+            if "coco" in self._formats and self._inputs.items:
+                from foveal.outputs.coco import CocoIds
+
+                named = Path(annotations) if annotations else None
+                self._ids = CocoIds.find(dict(self._inputs.items), self._inputs.root, named)
+            _check_writable(self.out)
+        #: The files about all the images, once `run` has ended.
+        self.tables: list[Path] = []
+
+    def __len__(self) -> int:
+        """The number of images."""
+        return len(self._inputs.items)
+
+    def run(self, on_look: OnLook | None = None) -> Iterator[Outcome]:
+        """Yield each image's outcome as it comes, and one with no name for any other fault.
+
+        Args:
+            on_look: called after each look that is made in this process.
+        """
+        started, done = time.time(), set()
+        yield from (Outcome("", fault) for fault in self._inputs.faults)
+        for outcome in self._outcomes(on_look):
+            if outcome.counts is not None:
+                done.add(outcome.name)
+                if self._ids and outcome.name not in self._ids.images and not outcome.error:
+                    fault = f"{outcome.name} isn't in {self._ids.path}, so it has no COCO results."
+                    outcome = replace(outcome, error=fault)
+            yield outcome
+        sources: dict[str, Path | None] = {n: p for n, p in self._inputs.items if n in done}
+        for name in self._formats if sources else ():
+            try:
+                self.tables += self._write_table(Collection(sources, self._load, self._ids), name)
+            except (InputError, OSError) as error:
+                yield Outcome("", str(error))
+        remove_partial({(self.out / name).parent for name in done} | {self.out}, before=started)
+
+    def _outcomes(self, on_look: OnLook | None) -> Iterator[Outcome]:
+        items = self._inputs.items
+        if not items:
+            return iter(())
+        if self._scheduler is not None:
+            from foveal.batch.cluster import on_cluster
+
+            return on_cluster(self._job, items, self._scheduler)
+        if min(self._workers, len(items)) > 1:
+            return local.in_processes(self._job, items, self._workers)
+        return local.in_this_process(self._job, items, on_look)
+
+    def _write_table(self, collection: Collection, name: str) -> list[Path]:
+        """One image alone has files of its own name, which the next command won't replace."""
+        if self._inputs.single and FORMATS[name].table:
+            return outputs.write(next(iter(collection)), self.out, [name], self._ids)
+        if not self._inputs.single and FORMATS[name].together:
+            return [outputs.write_together(collection, self.out, name)]
+        return []
+
+    def _load(self, name: str) -> Subject:
+        stored = result_json.read(outputs.path_of(self.out, name, "json"))
+        return replace(stored, source=self._inputs.root / name)
+
+
+def explore_many(
+    inputs: PathSpec | Iterable[PathSpec], out: PathSpec = "out", **options: Any
+) -> list[Outcome]:
+    """Do what `foveal explore` does; the arguments are `Batch`'s. A bad file raises nothing:
+    its outcome has an `error`."""
+    return list(Batch(inputs, out, **options).run())
+
+
+@contextlib.contextmanager
+def _as_wrong_call() -> Iterator[None]:
+    """An option's file that can't be used makes the whole call wrong."""
+    try:
+        yield
+    except InputError as error:
+        raise UsageError(str(error)) from error
+    except OSError as error:
+        raise UsageError(f"{error.filename}: {error.strerror}.") from error
+
+
+def _check_writable(out: Path) -> None:
+    nearest = next(place for place in (out, *out.absolute().parents) if place.exists())
+    if not nearest.is_dir():
+        raise UsageError(f"Results can't go in {out}: {nearest} is a file.")
+    if not os.access(nearest, os.W_OK):
+        raise UsageError(f"Results can't go in {out}: {nearest} is read-only.")

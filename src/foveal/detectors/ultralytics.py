@@ -1,0 +1,72 @@
+"""Ultralytics model objects and `.pt` files.
+
+The network is called directly. That keeps every class's score, and leaves out the library's
+predictor, which reports usage and installs packages.
+"""
+
+import copy
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from foveal.detectors.names import Vocabulary
+from foveal.detectors.runtime import import_quietly
+from foveal.detectors.torch_model import TorchNetwork, as_array, name_of_weights, on_best_device
+from foveal.detectors.yolo_head import YoloHead
+from foveal.errors import InputError
+
+
+class Ultralytics(YoloHead):
+    """
+    Args:
+        model: a `YOLO` or `RTDETR` object, or the network in one. It is copied, not changed.
+        input_size: the default is the size that it was trained at.
+    """
+
+    def __init__(self, model: Any, input_size: int | None = None) -> None:
+        network = model if hasattr(type(model), "init_criterion") else model.model
+        if isinstance(network, str | Path):
+            raise InputError(f"Give foveal the .pt or .onnx file, not a YOLO made from {network}.")
+        kinds = " ".join(kind.__name__ for kind in type(network.model[-1]).__mro__)
+        if "OBB" in kinds or not ("Detect" in kinds or "RTDETR" in kinds):
+            raise InputError(f"A model with a {kinds.split()[0]} head gives no upright boxes.")
+        self.name = name_of_weights(network)
+        self._classes = Vocabulary.of(network.names)
+        self.names = self._classes.names
+        arguments = getattr(network, "args", {})
+        trained = dict(arguments).get("imgsz") or 640
+        stride = max(int(network.stride.max()), 32)
+        side = -(-int(np.max(input_size or trained)) // stride) * stride
+        self.input_size, self._channels = (side, side), network.yaml.get("channels", 3)
+        network = copy.deepcopy(network).eval().fuse(verbose=False)
+        picks = getattr(network.model[-1], "end2end", False)
+        self._layout = "queries" if "RTDETR" in kinds else "picked" if picks else "anchors"
+        self._network = TorchNetwork(network)
+        self.batch_size = self._network.batch_size
+
+    @classmethod
+    def load(cls, path: Path, threads: int | None = None) -> "Ultralytics":
+        """A checkpoint is a pickle: loading one runs whatever code it holds."""
+        import_quietly("ultralytics")
+        import torch
+
+        try:
+            # The library's own loader would install any module that the file names.
+            stored = torch.load(path, map_location="cpu", weights_only=False)
+            network = stored.get("ema") or stored["model"]
+            network.args = stored.get("train_args") or {}
+            return cls(on_best_device(network, threads))
+        except InputError:
+            raise
+        except Exception as error:  # unpickling can raise anything
+            raise InputError(
+                f"{path} is not a checkpoint that the installed ultralytics reads "
+                f"({type(error).__name__}). Export it to ONNX where it was trained."
+            ) from error
+
+    def _run(self, tensor: np.ndarray) -> np.ndarray:
+        output = self._network(tensor)
+        while isinstance(output, tuple | list):
+            output = output[0]
+        return as_array(output)

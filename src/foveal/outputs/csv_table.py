@@ -1,0 +1,31 @@
+"""A table for spreadsheets, with a row for each object."""
+
+import csv
+from pathlib import Path
+
+from foveal.files import PARTIAL, replacing
+from foveal.outputs.subject import Collection
+
+COLUMNS = ("object", "image", "label", "confidence", "x0", "y0", "x1", "y1")
+#: A cell that begins with one of these would be run as a formula.
+FORMULA = tuple("=+-@＝＋－＠")
+
+
+def write_all(collection: Collection, path: Path) -> None:
+    with (
+        replacing(path, PARTIAL) as scratch,
+        # Excel reads accents rightly only after a byte-order mark.
+        scratch.open("w", newline="", encoding="utf-8-sig", errors="backslashreplace") as file,
+    ):
+        table = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+        table.writerow(COLUMNS)
+        for subject in collection:
+            table.writerows(
+                [number, _text(subject.image), _text(label), confidence, *box]
+                for number, (label, confidence, box) in enumerate(subject.rows())
+            )
+
+
+def _text(cell: str) -> str:
+    risky = cell.lstrip().startswith(FORMULA) or cell.startswith(("\t", "\r"))
+    return f"'{cell}" if risky else cell

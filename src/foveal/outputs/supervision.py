@@ -1,0 +1,18 @@
+"""Objects as `supervision.Detections`, for its annotators and trackers."""
+
+from typing import Any
+
+import numpy as np
+
+from foveal.errors import require
+from foveal.record import Objects
+
+
+def to_supervision(objects: Objects) -> Any:
+    """`class_id` is a label's place in `objects.names`."""
+    return require("supervision", "supervision").Detections(
+        xyxy=objects.xyxy.astype(np.float32),
+        confidence=objects.confidence.astype(np.float32),
+        class_id=np.array([objects.names.index(label) for label in objects.labels], int),
+        data={"class_name": np.array(objects.labels, str)},
+    )
