@@ -63,11 +63,11 @@ def _load(path: Path | None, _stamps: object, threads: int | None) -> Detector:
             return detr.Detr(path, threads=threads)
         from foveal.detectors.transformers import Transformers
 
-        return Transformers.load(path, threads)
+        return Transformers.from_folder(path, threads)
     if path.suffix.lower() == ".pt":
         from foveal.detectors.ultralytics import Ultralytics
 
-        return Ultralytics.load(path, threads)
+        return Ultralytics.from_file(path, threads)
     from foveal.detectors import onnx_detr, onnx_file, yolo
 
     model = onnx_file.OnnxFile.read(path)

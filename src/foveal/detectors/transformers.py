@@ -44,7 +44,7 @@ class Transformers(Model):
         self.batch_size = self._network.batch_size
 
     @classmethod
-    def load(cls, folder: Path, threads: int | None = None) -> "Transformers":
+    def from_folder(cls, folder: Path, threads: int | None = None) -> "Transformers":
         """From a folder that `save_pretrained` wrote. No code in it is run."""
         auto = import_quietly("transformers").AutoModelForObjectDetection
         try:

@@ -46,7 +46,7 @@ class Ultralytics(YoloHead):
         self.batch_size = self._network.batch_size
 
     @classmethod
-    def load(cls, path: Path, threads: int | None = None) -> "Ultralytics":
+    def from_file(cls, path: Path, threads: int | None = None) -> "Ultralytics":
         """A checkpoint is a pickle: loading one runs whatever code it holds."""
         import_quietly("ultralytics")
         import torch
