@@ -9,25 +9,49 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from foveal.api import Result as Result
     from foveal.api import explore as explore
+    from foveal.beliefs.fusion import fuse as fuse
+    from foveal.beliefs.semantic import SemanticMap as SemanticMap
+    from foveal.calibration import calibrate as calibrate
+    from foveal.calibration.dirichlet import fit_dirichlet as fit_dirichlet
     from foveal.detections import Detections as Detections
     from foveal.detectors import load_detector as load_detector
     from foveal.errors import FovealError as FovealError
+    from foveal.evaluation.curves import evaluate as evaluate
     from foveal.explorer import Explorer as Explorer
+    from foveal.foveation import foveate as foveate
     from foveal.observation.stored import Calibration as Calibration
+    from foveal.protocols import Belief as Belief
+    from foveal.protocols import Choice as Choice
+    from foveal.protocols import Policy as Policy
+    from foveal.protocols import Retina as Retina
     from foveal.record import Gaze as Gaze
     from foveal.record import Look as Look
     from foveal.record import Objects as Objects
+    from foveal.record import Progress as Progress
+    from foveal.retinas.fixating import FixatingRetina as FixatingRetina
 
 _MODULES = {
+    "Belief": "protocols",
     "Calibration": "observation.stored",
+    "Choice": "protocols",
     "Detections": "detections",
     "Explorer": "explorer",
+    "FixatingRetina": "retinas.fixating",
     "FovealError": "errors",
     "Gaze": "record",
     "Look": "record",
     "Objects": "record",
+    "Policy": "protocols",
+    "Progress": "record",
     "Result": "api",
+    "Retina": "protocols",
+    "SemanticMap": "beliefs.semantic",
+    "calibrate": "calibration",
+    "evaluate": "evaluation.curves",
     "explore": "api",
+    "fit_dirichlet": "calibration.dirichlet",
+    "foveate": "foveation",
+    "fuse": "beliefs.fusion",
     "load_detector": "detectors",
 }
 __all__ = list(_MODULES)

@@ -12,9 +12,10 @@ from foveal.beliefs.objects import Validity
 from foveal.classes import Classes, ClassSpec
 from foveal.detections import Detections
 from foveal.errors import InputError, UsageError
-from foveal.methods import Setting, assemble
+from foveal.methods import assemble
+from foveal.methods.parts import BeliefSpec, PolicySpec, RetinaSpec, Setting
 from foveal.observation.stored import Calibration
-from foveal.protocols import Belief, Choice, Policy, Retina
+from foveal.protocols import Choice
 from foveal.record import Gaze, Look, Objects, Run, Size
 from foveal.retinas.aperture import Aperture
 from foveal.stopping import Stopping
@@ -32,10 +33,12 @@ class Explorer:
             found. 1 looks everywhere.
         seconds: start no look that would end later than this after the explorer was made.
         first: stop at the first sure object.
-        retina, belief, policy: a name, or an object that follows the protocol.
-        preset: a named choice of those three.
+        retina, belief, policy: a name, or an object that follows the protocol. A name may carry
+            settings, as in "laplacian:fovea=40x30". With a retina that has a fovea, the policy
+            may also be an acquisition function.
+        preset: "thesis" chooses those three as Simões (2021) prints them.
         calibration: a file from `foveal calibrate`, in place of the shipped one.
-        seed: for the policies that draw at random.
+        seed: for the policies that draw at random, and for a fovea's first gaze.
         input_size, any_shape: what the detector takes; see `Aperture`.
         valid: tells where the scene holds data; see `Scene.valid`.
     """
@@ -50,9 +53,9 @@ class Explorer:
         recall: float | None = None,
         seconds: float | None = None,
         first: bool = False,
-        retina: str | Retina | None = None,
-        belief: str | Belief | None = None,
-        policy: str | Policy[Any] | None = None,
+        retina: RetinaSpec = None,
+        belief: BeliefSpec = None,
+        policy: PolicySpec = None,
         preset: str | None = None,
         calibration: str | Path | Calibration | None = None,
         seed: int = 0,
@@ -73,10 +76,16 @@ class Explorer:
         self.stopping = Stopping(looks, recall, seconds, first)
         if isinstance(calibration, str | Path):
             calibration = Calibration.load(calibration)
-        self.calibration = calibration
         aperture, rng = Aperture.of(input_size, any_shape), np.random.default_rng(seed)
-        setting = Setting(self.size, aperture, self.classes, calibration, rng, valid)
-        self.retina, self.belief, self.policy = assemble(setting, retina, belief, policy, preset)
+        setting = Setting(self.size, aperture, self.classes, calibration, rng, valid, self.stopping)
+        parts = assemble(setting, retina, belief, policy, preset)
+        self.retina, self.belief, self.policy = parts.retina, parts.belief, parts.policy
+        #: The caller should `check` it against the detector, which an explorer never sees.
+        self.calibration = parts.calibration
+        named = {"retina": retina, "belief": belief, "policy": policy, "preset": preset}
+        self._method: dict[str, Any] = {k: v for k, v in named.items() if isinstance(v, str)}
+        if self._method and aperture.size != Aperture().size:
+            self._method["input_size"] = list(aperture.size)
         self.looks: list[Look] = []
         #: Why the latest `ask` gave nothing: a key of `stopping.REASONS`.
         self.stopped: str | None = None
@@ -149,8 +158,8 @@ class Explorer:
         progress = self.belief.progress()
         complete = self.stopped in ("covered", "exhausted") and progress.seen_sharply >= 1
         missed = 0.0 if complete else progress.expected_missed
-        looks = tuple(self.looks)
-        return Run(self.size, self.objects, looks, self.stopped, missed, progress.seen_sharply)
+        ending = self.stopped, missed, progress.seen_sharply
+        return Run(self.size, self.objects, tuple(self.looks), *ending, method=self._method)
 
     def _reason_to_skip(self, choice: Choice) -> str | None:
         if self.looks and self.stopping.needs_progress:

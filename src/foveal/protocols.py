@@ -66,6 +66,7 @@ class Choice:
 B = TypeVar("B", bound=Belief, contravariant=True)
 
 
+@runtime_checkable
 class Policy(Protocol[B]):
     """Chooses gazes."""
 

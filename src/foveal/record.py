@@ -1,6 +1,7 @@
 """Gazes, looks and what a run found, as plain data."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -92,7 +93,11 @@ class Progress:
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """What was looked at and what was found. `stopped` is None while the search could go on."""
+    """What was looked at and what was found. `stopped` is None while the search could go on.
+
+    `method` holds the options of `Explorer` that chose its parts by name, and is empty for the
+    default. An explorer made with them and told the looks has the same retina and belief.
+    """
 
     size: Size
     objects: Objects
@@ -100,6 +105,7 @@ class Run:
     stopped: str | None
     expected_missed: float
     seen_sharply: float
+    method: dict[str, Any] = field(default_factory=dict, kw_only=True)
 
     @property
     def detector_calls(self) -> int:

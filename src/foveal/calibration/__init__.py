@@ -1,1 +1,85 @@
 """Fitting observation models to a detector, with labels or without."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from foveal import names
+from foveal.calibration.scope import labels_for, spread
+from foveal.classes import ClassSpec
+from foveal.detectors import DetectorSpec, load_detector
+from foveal.errors import InputError
+from foveal.labelled.data import Truth
+from foveal.observation.stored import Calibration
+from foveal.retinas.fixating import whole_number
+from foveal.retinas.named import FIXATING, fixating_retina
+from foveal.scenes import list_images, open_scene
+
+#: How many of a folder's images are used by default. The zoom retina looks everywhere in each.
+ZOOM_IMAGES, FIXATING_IMAGES = 8, 1000
+
+
+def calibrate(
+    folder: str | os.PathLike[str],
+    *,
+    detector: DetectorSpec = "detr",
+    retina: str = "zoom",
+    classes: ClassSpec = None,
+    images: int | None = None,
+    gazes: int = 4,
+    seed: int = 0,
+    track: Callable[[list[Any]], Iterable[Any]] = iter,
+    on_error: Callable[[InputError], None] | None = None,
+) -> Calibration:
+    """Fit a retina's models to a detector and a kind of image.
+
+    It uses the folder's COCO or YOLO labels if it has any. Otherwise the fit is model-labelled:
+    the detector's own sharpest looks stand in for labels.
+
+    Args:
+        retina: its name, with any settings.
+        classes: what will be searched for. The default is the labels' classes, or else all.
+        images: how many to use, spread evenly over the folder.
+        gazes: the looks at each image, for a retina with a fovea.
+        track: wraps the list of images, to show progress.
+        on_error: hears of an image that can't be read, which is then left out.
+    """
+    zoom = names.known("retina", retina, ["zoom", *FIXATING]) == "zoom"
+    if zoom:
+        names.settings_of(retina, {})
+    else:
+        fixating_retina(retina, (640, 480))  # refuses wrong settings before any work is done
+    images = (ZOOM_IMAGES if zoom else FIXATING_IMAGES) if images is None else images
+    for name, value, least in (("images", images, 1), ("gazes", gazes, 1), ("seed", seed, 0)):
+        whole_number(name, value, least)
+    found: list[tuple[Path, Truth | None]]
+    detect = load_detector(detector)
+    if labelled := labels_for(folder, detect, classes):
+        classes, found = labelled.classes, [(image.path, image.truth) for image in labelled.images]
+    else:
+        found = [(path, None) for path in list_images(folder)]
+    if not found:
+        raise InputError(f"{folder} holds no images.")
+    sample = track(spread(found, images))
+    if on_error:
+        sample = _readable(sample, on_error)
+    if zoom:
+        from foveal.calibration.zoom import calibrate_zoom
+
+        return calibrate_zoom(sample, detect, classes, seed)
+    from foveal.calibration.fixating import calibrate_fixating
+
+    return calibrate_fixating(sample, detect, retina, gazes, classes, seed)
+
+
+def _readable(
+    images: Iterable[tuple[Path, Truth | None]], on_error: Callable[[InputError], None]
+) -> Iterator[tuple[Path, Truth | None]]:
+    for path, truth in images:
+        try:
+            open_scene(path)
+        except InputError as error:
+            on_error(error)
+        else:
+            yield path, truth

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from foveal.cli import explore
+from foveal.cli import calibrate, evaluate, explore, foveate, thesis
 from foveal.errors import FovealError, UsageError
 
 app = typer.Typer(
@@ -15,10 +15,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(explore.explore)
+app.command()(calibrate.calibrate)
+app.command()(evaluate.evaluate)
+app.command()(foveate.foveate)
 reproduce = typer.Typer(
     help="Redraw a paper's tables and figures beside the published values.", no_args_is_help=True
 )
 app.add_typer(reproduce, name="reproduce")
+reproduce.command()(thesis.thesis)
 
 
 def main() -> None:

@@ -1,9 +1,14 @@
 """Options that several commands take."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
+
+from foveal.cli.console import say
+
+if TYPE_CHECKING:
+    from foveal import detections
 
 Detector = Annotated[
     str, Option(metavar="MODEL", help="detr, a folder of its weights, or an ONNX file.")
@@ -13,12 +18,51 @@ Classes = Annotated[
     Option(metavar="NAMES", help="What to search for, such as person,vehicle=car+truck+bus."),
 ]
 Retina = Annotated[
-    str | None, Option(metavar="NAME", help="How the image is shown to the detector.")
+    str | None,
+    Option(
+        metavar="NAME",
+        help="How the image is shown to the detector: zoom, or with a fovea laplacian, log-polar, "
+        "tessellated or compact. Settings follow a colon, as in laplacian:fovea=60x30,levels=4.",
+    ),
 ]
-Belief = Annotated[str | None, Option(metavar="NAME", help="How looks are fused.")]
-Preset = Annotated[str | None, Option(metavar="NAME", help="A retina, belief and policy in one.")]
+Belief = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="How looks are fused: objects, or with a fovea the maps "
+        "modified-kaplan, kaplan, sum and naive-bayes.",
+    ),
+]
+Preset = Annotated[
+    str | None, Option(metavar="NAME", help="thesis: the method of Simões (2021) as printed.")
+]
 Policy = Annotated[
-    str | None, Option(metavar="NAME", help="How gazes are chosen: information, random or raster.")
+    str | None,
+    Option(
+        metavar="NAME",
+        help="How gazes are chosen: information, random, raster (zoom only), or on a map "
+        "kl, entropy, two-peaks, ucb, pi or ei.",
+    ),
 ]
 Calibration = Annotated[Path | None, Option(metavar="FILE", help="A file from `foveal calibrate`.")]
 Seed = Annotated[int, Option(metavar="N", help="For whatever is drawn at random.")]
+Cache = Annotated[
+    bool, Option("--cache", help="Keep the detector's outputs on disk, for a quick second run.")
+]
+
+
+def open_detector(spec: str, cache: bool) -> "detections.Detector":
+    from foveal.detectors import load_detector
+    from foveal.evaluation.cache import CachedDetector
+
+    return CachedDetector(load_detector(spec)) if cache else load_detector(spec)
+
+
+class Skipped:
+    """Reports each input that a command leaves out, and counts them for its exit status."""
+
+    count = 0
+
+    def __call__(self, error: Exception) -> None:
+        self.count += 1
+        say(f"foveal: {error}")

@@ -1,19 +1,35 @@
-"""The points that a retina with a fovea may fixate, and the baseline that draws among them."""
+"""Choosing the point that a retina with a fovea fixates next.
+
+Scoring the candidates is an acquisition function's job. The policy here only searches them.
+"""
 
 import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Protocol
 
 import numpy as np
 
-from foveal.record import Size
+from foveal.beliefs.grid import Grid
+from foveal.errors import UsageError
+from foveal.protocols import Belief, Choice
+from foveal.record import Gaze, Size
+from foveal.retinas.fixating import FixatingRetina, fixations
 
-#: How many candidates one field of view has, unless a policy is given its own.
+#: From a belief and G candidates to their (G,) values; the highest is looked at.
+Acquisition = Callable[[Any, Sequence[Gaze]], np.ndarray]
+
+#: The points of the lattice that one field of view has.
 CANDIDATES = 35
+#: With no rule for stopping, the thesis makes this many looks.
+THESIS_LOOKS = 10
+#: Gazes asked for together keep about this many fovea radii apart.
+APART = 4.0
 
 
-def grid_centres(size: Size, shape: Size) -> np.ndarray:
-    """The centres of (columns, rows) equal cells over a scene, row by row, (N, 2)."""
-    xs, ys = ((np.arange(n) + 0.5) * side / n for n, side in zip(shape, size, strict=True))
-    return np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
+class Remembering(Belief, Protocol):
+    """A belief that lists the gazes it was told of."""
+
+    gazes: list[Gaze]
 
 
 def lattice_shape(size: Size, count: float) -> Size:
@@ -23,6 +39,72 @@ def lattice_shape(size: Size, count: float) -> Size:
     return (long, short) if size[0] >= size[1] else (short, long)
 
 
-def lattice(size: Size, count: float = CANDIDATES) -> np.ndarray:
-    """About `count` points spread evenly over a scene, (N, 2)."""
-    return grid_centres(size, lattice_shape(size, count))
+def lattice(retina: FixatingRetina) -> list[Gaze]:
+    """Gazes spread evenly over the scene. To have made them all is to have looked everywhere."""
+    fields = math.prod(retina.size) / math.prod(retina.field)
+    grid = Grid(retina.size, lattice_shape(retina.size, CANDIDATES * fields))
+    return [retina.gaze(point) for point in grid.centres]
+
+
+class RandomOrder:
+    """The acquisition function of random gaze: it draws each candidate's value once."""
+
+    def __init__(self, rng: np.random.Generator) -> None:
+        self._rng, self._values = rng, np.zeros(0)
+
+    def __call__(self, belief: Belief, gazes: Sequence[Gaze]) -> np.ndarray:
+        if len(self._values) != len(gazes):
+            self._values = self._rng.random(len(gazes))
+        return self._values
+
+
+class FixationPolicy:
+    """Looks at `first`, and from then on at the candidate of most value.
+
+    Args:
+        repeats: allows a gaze that was made before, as the thesis does. Either way there are at
+            most as many looks as candidates.
+        worth: the value from which a look is worth its call. With None, the first ten are.
+    """
+
+    def __init__(
+        self,
+        retina: FixatingRetina,
+        acquisition: Acquisition,
+        candidates: Sequence[Gaze],
+        first: Gaze,
+        *,
+        repeats: bool = False,
+        worth: float | None = None,
+    ) -> None:
+        self.retina, self.acquisition, self.candidates = retina, acquisition, candidates
+        self.first, self.repeats, self.worth = first, repeats, worth
+        self._index = {gaze: i for i, gaze in enumerate(candidates)}
+
+    def choose(self, belief: Remembering) -> Iterator[Choice]:
+        made = len(belief.gazes)
+        chosen = [] if made else [self.first]
+        yield from map(Choice, chosen)
+        if made >= len(self.candidates) and self.repeats:
+            return
+        # With nothing seen yet, only keeping apart tells the candidates from each other.
+        values = self._values(belief) if made else np.ones(len(self.candidates))
+        closed = chosen if self.repeats else belief.gazes + chosen
+        free = np.ones(len(values), bool)
+        free[[self._index[gaze] for gaze in closed if gaze in self._index]] = False
+        merit = values - values.min() + 1e-12
+        while free.any():
+            if chosen:
+                (distance,) = self.retina.distance(chosen[-1:], fixations(self.candidates))
+                merit = merit * -np.expm1(-0.5 * (distance / APART) ** 2)
+            best = int(np.where(free, merit, -1).argmax())
+            early = made + len(chosen) < THESIS_LOOKS
+            free[best] = False
+            chosen.append(self.candidates[best])
+            yield Choice(chosen[-1], early if self.worth is None else values[best] >= self.worth)
+
+    def _values(self, belief: Remembering) -> np.ndarray:
+        values = np.asarray(self.acquisition(belief, self.candidates), float)
+        if values.shape != (len(self.candidates),) or not np.isfinite(values).all():
+            raise UsageError("An acquisition function must give one finite value for each gaze.")
+        return values

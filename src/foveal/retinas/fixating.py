@@ -100,7 +100,7 @@ class FixatingRetina:
     def distance(self, gazes: Sequence[Gaze], points: np.ndarray) -> np.ndarray:
         """Eq. 3.3, d = √(u²/fₓ² + v²/f_y²) for offsets u, v from the fixation: (len(gazes), N)."""
         radii = self.fovea / self.scale
-        (x, y), (u, v) = (np.float32(p / radii).T for p in (fixations(gazes), points))
+        (x, y), (u, v) = ((p / radii).astype("f4").T for p in (fixations(gazes), points))
         return np.sqrt((x[:, None] - u) ** 2 + (y[:, None] - v) ** 2)
 
     def resolution(self, gazes: Sequence[Gaze], points: np.ndarray) -> np.ndarray:
@@ -114,8 +114,9 @@ def fixations(gazes: Sequence[Gaze]) -> np.ndarray:
     return np.array([gaze.fixation for gaze in gazes], float).reshape(-1, 2)
 
 
-def whole_number(name: str, value: int, least: int, most: int) -> int:
+def whole_number(name: str, value: int, least: int, most: float = math.inf) -> int:
     """A setting that must be a whole number within limits."""
     if not (isinstance(value, Integral) and least <= value <= most):
-        raise UsageError(f"{name} must be a whole number from {least} to {most}, not {value!r}.")
+        limits = f"from {least} " + ("up" if most == math.inf else f"to {most}")
+        raise UsageError(f"{name} must be a whole number {limits}, not {value!r}.")
     return int(value)

@@ -9,13 +9,13 @@ H_k = exp(−d² / (2 · 4^k)) at a distance of d fovea radii from the fixation.
 import math
 from typing import Any
 
-import cv2
 import numba
 import numpy as np
 
 from foveal.errors import UsageError
 from foveal.record import Size
 from foveal.retinas.fixating import FixatingRetina, whole_number
+from foveal.retinas.scale_space import scale_space
 
 
 class LaplacianRetina(FixatingRetina):
@@ -45,7 +45,7 @@ class LaplacianRetina(FixatingRetina):
     def transform(self, prepared: np.ndarray, centre: np.ndarray) -> np.ndarray:
         # H_k is a product of one factor for the column and one for the row.
         across, down = (
-            self._kernels(np.float32((np.arange(length) - middle) / radius))
+            self._kernels(((np.arange(length) - middle) / radius).astype(np.float32))
             for length, middle, radius in zip(self.frame, centre, self.fovea, strict=True)
         )
         view = np.empty(prepared.shape[1:], np.uint8)
@@ -62,35 +62,6 @@ class LaplacianRetina(FixatingRetina):
     def _kernels(self, distance: np.ndarray) -> np.ndarray:
         """H_k, (K, ...). The floor keeps clear of subnormal numbers, which are slow."""
         return np.exp(np.maximum(np.multiply.outer(self._falloff, distance**2), -30))
-
-
-def scale_space(pixels: np.ndarray, levels: int, sigma: float) -> np.ndarray:
-    """G₀ to G_K, (K + 1, H, W, 3) uint8, with mirrored edges.
-
-    Each level blurs the one before. A wide blur is made at a coarser step and scaled back up,
-    which itself blurs by a variance of step² / 6.
-    """
-    size = pixels.shape[1::-1]
-    stack = np.empty((levels + 1, *pixels.shape), np.uint8)
-    stack[0] = pixels
-    before = 0.0
-    for k in range(1, levels + 1):
-        wanted = sigma * 2 ** (k - 1)
-        coarse = tuple(math.ceil(side / max(before, 1)) for side in size)
-        if before < 2:
-            _blur(stack[k - 1], np.full(2, math.sqrt(wanted**2 - before**2)), stack[k])
-        else:
-            step = np.divide(size, coarse)
-            small = cv2.resize(stack[k - 1], coarse, interpolation=cv2.INTER_LINEAR)
-            _blur(small, np.sqrt(wanted**2 - before**2 - step**2 / 6) / step, small)
-            cv2.resize(small, size, stack[k], interpolation=cv2.INTER_LINEAR)
-        before = wanted
-    return stack
-
-
-def _blur(pixels: np.ndarray, sigmas: np.ndarray, out: np.ndarray) -> None:
-    x, y = np.minimum(sigmas, 64).tolist()  # a side of one pixel would ask for more
-    cv2.GaussianBlur(pixels, (0, 0), sigmaX=x, sigmaY=y, dst=out, borderType=cv2.BORDER_REFLECT)
 
 
 @numba.njit(cache=True, fastmath=True, nogil=True)

@@ -1,0 +1,57 @@
+"""`foveal foveate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from foveal.cli.console import say
+from foveal.errors import UsageError
+
+SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff")
+
+
+def foveate(
+    image: Annotated[Path, typer.Argument(show_default=False)],
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The default is out/IMAGE.RETINA.png.")
+    ] = None,
+    at: Annotated[
+        str | None, typer.Option(metavar="X,Y", help="The fixation. The default is the centre.")
+    ] = None,
+    retina: Annotated[
+        str, typer.Option(metavar="NAME", help="laplacian, log-polar, tessellated or compact.")
+    ] = "laplacian",
+    fovea: Annotated[
+        str | None, typer.Option(metavar="PX", help="Its radius, or two such as 60x30.")
+    ] = None,
+    levels: Annotated[
+        int | None, typer.Option(metavar="N", help="The Laplacian retina's levels of blur.")
+    ] = None,
+    cortex: Annotated[
+        bool, typer.Option("--cortex", help="Write the cortical image, not its projection.")
+    ] = False,
+) -> None:
+    """Write an image as a retina with a fovea shows it."""
+    from PIL import Image
+
+    from foveal import foveation, names
+    from foveal.files import replacing
+
+    kind = names.kind_of(retina)
+    out = out or Path("out", f"{image.name}.{kind}{'-cortex' * cortex}.png")
+    if out.suffix.lower() not in SUFFIXES:
+        raise UsageError(f"--out names a picture, which ends in one of {', '.join(SUFFIXES)}.")
+    if out.exists() and image.exists() and out.samefile(image):
+        raise UsageError("--out would overwrite the image.")
+    try:
+        x, y = map(float, (at or "0,0").split(","))
+    except ValueError as error:
+        raise UsageError(f"--at is X,Y in pixels, such as 320,240, not {at!r}.") from error
+    given = {"fovea": fovea and fovea.replace(",", "x"), "levels": levels}
+    settings = [retina.partition(":")[2], *(f"{k}={v}" for k, v in given.items() if v is not None)]
+    name = f"{kind}:{','.join(settings)}"
+    view = foveation.foveate(image, (x, y) if at else None, retina=name, cortex=cortex)
+    with replacing(out) as scratch:
+        Image.fromarray(view).save(scratch)
+    say(f"Wrote {out}, {view.shape[1]}×{view.shape[0]}")

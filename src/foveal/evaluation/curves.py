@@ -1,0 +1,139 @@
+"""`evaluate`: how good the result is after each look, over a labelled folder."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from foveal.api import explore
+from foveal.calibration.scope import labels_for, spread
+from foveal.classes import ClassSpec
+from foveal.detectors import DetectorSpec, load_detector
+from foveal.errors import InputError
+from foveal.evaluation import plots
+from foveal.evaluation.cells import CellTruth
+from foveal.evaluation.metrics import Judged, Ranking, mean_over_images, resamples
+from foveal.evaluation.plots import Line, Panel
+from foveal.evaluation.tables import table
+from foveal.explorer import Explorer
+from foveal.files import replacing
+from foveal.labelled.data import Truth
+from foveal.retinas.fixating import whole_number
+
+FORMAT = 1
+TITLES = {"ap": "AP", "ap50": "AP50", "f1": "F1", "cell_f1": "Cell F1"}
+#: Average precision reads the objects down to this confidence.
+FAINTEST = 0.001
+MOST_LOOKS, DRAWS = 1000, 200
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """
+    Attributes:
+        curves: for each key of `TITLES`, its percentage after each look, with a 95% interval.
+        calls: the mean number of detector calls made; searches that ran out made fewer.
+    """
+
+    images: int
+    calls: float
+    curves: dict[str, Line]
+
+    def __str__(self) -> str:
+        def cell(one: Line, row: int) -> str:
+            return f"{one['value'][row]:.1f} ({one['low'][row]:.1f} to {one['high'][row]:.1f})"
+
+        rows = [
+            [str(look), *(cell(self.curves[key], row) for key in TITLES)]
+            for row, look in enumerate(self.curves["ap"]["x"])
+        ]
+        return table(["Look", *TITLES.values()], rows)
+
+    def save(self, path: str | Path) -> None:
+        """Write the figures as JSON."""
+        with replacing(Path(path)) as scratch:
+            scratch.write_text(json.dumps({"format": FORMAT, **vars(self)}) + "\n")
+
+    def plot(self, path: str | Path) -> None:
+        panels = [
+            Panel(title=title, x="Looks", y="%", lines={TITLES[k]: self.curves[k] for k in keys})
+            for title, keys in (("Average precision", ["ap", "ap50"]), ("F1", ["f1", "cell_f1"]))
+        ]
+        plots.draw(f"{self.images} images, with 95% intervals", panels, Path(path))
+
+
+class Marks:
+    """One image's marks after each look. Call it with the explorer each time."""
+
+    def __init__(self, truth: Truth) -> None:
+        self.truth = truth
+        self.judged: list[Judged] = []
+        self.cell_f1: list[float] = []
+
+    def __call__(self, explorer: Explorer) -> None:
+        found = explorer.belief.objects(FAINTEST)
+        self.judged.append(Judged.of(self.truth, found))
+        shown = found[found.confidence >= explorer.min_confidence]
+        self.cell_f1.append(CellTruth(self.truth, explorer.size).f1_of(shown))
+
+
+def curve(marks: Sequence[Marks], metric: str, looks: int, weights: np.ndarray) -> np.ndarray:
+    """A key of `TITLES` in percent, (B, looks). A search that ended keeps its last result."""
+    values = []
+    for look in range(min(looks, max(len(one.judged) for one in marks))):
+        if metric == "cell_f1":
+            scores = np.array([one.cell_f1[: look + 1][-1] for one in marks])
+            values.append(mean_over_images(scores, weights))
+        else:
+            ranking = Ranking([one.judged[: look + 1][-1] for one in marks])
+            values.append(getattr(ranking, metric)(weights))
+    return 100 * np.array(values + values[-1:] * (looks - len(values))).T
+
+
+def evaluate(
+    folder: str | os.PathLike[str],
+    *,
+    detector: DetectorSpec = "detr",
+    classes: ClassSpec = None,
+    looks: int = 10,
+    images: int | None = None,
+    track: Callable[[list[Any]], Iterable[Any]] = iter,
+    on_error: Callable[[InputError], None] | None = None,
+    **options: Any,
+) -> Evaluation:
+    """Explore each labelled image, and score the objects after every look.
+
+    Args:
+        folder: images with COCO or YOLO labels.
+        classes: the default is every labelled class that the detector knows.
+        images: use only this many, spread evenly over the folder.
+        track: wraps the list of images, to show progress.
+        on_error: hears of an image that can't be used, which is then left out.
+        options: those of `Explorer`, such as `retina` and `policy`.
+    """
+    whole_number("looks", looks, 1, MOST_LOOKS)
+    detect = load_detector(detector)
+    if not (labelled := labels_for(folder, detect, classes)):
+        raise InputError(f"{folder} has no COCO or YOLO labels to evaluate against.")
+    count = len(labelled.images) if images is None else whole_number("images", images, 1)
+    options |= {"detector": detect, "classes": labelled.classes, "looks": looks}
+    marks = []
+    for image in track(spread(labelled.images, count)):
+        try:
+            explore(image.path, on_look=(one := Marks(image.truth)), **options)
+            if not one.judged:
+                raise InputError(f"{image.path} holds no data.")
+            marks.append(one)
+        except InputError as error:
+            if on_error is None:
+                raise
+            on_error(error)
+    if not marks:
+        raise InputError(f"{folder} has no image that can be evaluated.")
+    weights = resamples(len(marks), np.random.default_rng(0), DRAWS)
+    curves = {key: plots.line(curve(marks, key, looks, weights)) for key in TITLES}
+    return Evaluation(len(marks), float(np.mean([len(one.judged) for one in marks])), curves)

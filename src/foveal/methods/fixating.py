@@ -1,0 +1,119 @@
+"""The beliefs and the policies that go with a retina that has a fovea."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from foveal import names
+from foveal.beliefs.glimpses import GlimpseBelief
+from foveal.beliefs.grid import Grid
+from foveal.errors import UsageError
+from foveal.methods.parts import MAP_BELIEFS, MAP_POLICIES, BeliefSpec, Parts, PolicySpec, Setting
+from foveal.observation.glimpses import GlimpseModel
+from foveal.observation.stored import Calibration, shipped
+from foveal.policies.fixations import Acquisition, FixationPolicy, RandomOrder, lattice
+from foveal.protocols import Belief, Policy
+from foveal.record import Gaze
+from foveal.retinas.fixating import FixatingRetina
+
+#: A look is worth its call while it is expected to bring this much information.
+WORTH = 0.15
+#: A choice weighs every candidate against every cell, which limits both.
+MOST_FIELDS, MOST_CANDIDATES_A_SIDE = 16, 50
+
+
+def assemble(
+    setting: Setting, retina: FixatingRetina, belief: BeliefSpec, policy: PolicySpec, printed: bool
+) -> Parts:
+    if tuple(retina.size) != setting.size:
+        raise UsageError(f"The retina is for a scene of {retina.size}, not {setting.size}.")
+    if math.prod(retina.size) > MOST_FIELDS * math.prod(retina.field):
+        raise UsageError(f"A scene may hold {MOST_FIELDS} fields of view at most. Widen the field.")
+    everywhere = lattice(retina)
+    # The size is mixed in so that one seed doesn't start a whole folder in the same corner.
+    rng = np.random.default_rng([int(setting.rng.integers(2**32)), *setting.size])
+    first = everywhere[rng.integers(len(everywhere))]
+    calibration = setting.calibration
+    if belief is None:
+        on_map = isinstance(policy, str) and names.kind_of(policy) in MAP_POLICIES
+        belief = MAP_BELIEFS[0] if on_map else "objects"
+    if isinstance(belief, str):
+        if names.known("belief", belief, ["objects", *MAP_BELIEFS]) == "objects":
+            names.settings_of(belief, {})
+            model = (calibration or shipped("glimpses")).model("glimpses", GlimpseModel.from_dict)
+            belief = GlimpseBelief(retina, setting.classes, model, everywhere)
+        else:
+            belief, calibration = _semantic_map(belief, setting, retina)
+    if isinstance(policy, Policy):
+        return Parts(retina, belief, policy, calibration)
+
+    if not hasattr(belief, "gazes"):
+        raise UsageError("For this policy, a belief must list its looks' gazes as `gazes`.")
+    if policy is None:
+        predicts = getattr(belief, "method", None) == MAP_BELIEFS[0]
+        policy = "kl" if predicts else "information" if hasattr(belief, "information") else "random"
+    options: dict[str, Any] = {}
+    if not isinstance(policy, str):
+        acquisition, candidates = policy, _cell_gazes(belief, retina) or everywhere
+    elif names.known("policy", policy, ["information", "random", *MAP_POLICIES]) in MAP_POLICIES:
+        acquisition, on_cells = _map_acquisition(policy, belief, rng, printed)
+        candidates = _cell_gazes(belief, retina) if on_cells else everywhere
+        options["repeats"] = printed
+    else:
+        names.settings_of(policy, {})
+        acquisition, candidates = RandomOrder(rng), everywhere
+        if names.kind_of(policy) == "information":
+            if not hasattr(belief, "information"):
+                raise UsageError("The policy 'information' needs the belief 'objects'.")
+            acquisition, options["worth"] = type(belief).information, WORTH
+    chooser = FixationPolicy(retina, acquisition, candidates, first, **options)
+    return Parts(retina, belief, chooser, calibration)
+
+
+def _semantic_map(
+    name: str, setting: Setting, retina: FixatingRetina
+) -> tuple[Belief, Calibration | None]:
+    from foveal.beliefs.semantic import METHODS, SemanticMap
+    from foveal.observation.dirichlet import ScoreModel
+
+    if setting.stopping.recall is not None:
+        raise UsageError(f"The belief {name!r} can't tell what it missed, so it takes no recall.")
+    options = names.settings_of(name, {"grid": names.pair(int), "normalise": str})
+    method, calibration, model = names.kind_of(name), setting.calibration, None
+    if METHODS[method][1]:
+        calibration = calibration or shipped("laplacian")
+        calibration.check(retina=retina.name)
+        model = calibration.model("scores", ScoreModel.from_dict)
+    return SemanticMap(retina, method, model, classes=setting.classes, **options), calibration
+
+
+def _cell_gazes(belief: Belief, retina: FixatingRetina) -> Sequence[Gaze]:
+    """Eq. 3.32's candidates, the centres of a map's cells; none for another belief."""
+    if not isinstance(grid := getattr(belief, "grid", None), Grid):
+        return []
+    columns, rows = (min(side, MOST_CANDIDATES_A_SIDE) for side in grid.shape)
+    return [retina.gaze(point) for point in Grid(grid.size, (columns, rows)).centres]
+
+
+def _map_acquisition(
+    name: str, belief: Belief, rng: np.random.Generator, printed: bool
+) -> tuple[Acquisition, bool]:
+    """The function, and whether its candidates are the map's cells."""
+    from foveal.policies import acquisition, gains
+
+    acquisition.predictive_model(belief)
+    kind = names.kind_of(name)
+    own: names.Readers = {"weight": float} if kind == "ucb" else {}
+    settings = names.settings_of(name, {"candidates": ("lattice", "cells").index, **own})
+    on_cells = bool(settings.pop("candidates", True))
+    plain = {"kl": gains.kl_gain, "entropy": gains.entropy_loss, "two-peaks": gains.two_peaks_gain}
+    if kind in plain:
+        return acquisition.MapGain(plain[kind], largest=kind == "two-peaks"), on_cells
+    criterion = {
+        "ucb": acquisition.upper_confidence(**settings, printed=printed),
+        "pi": acquisition.probability_of_improvement,
+        "ei": acquisition.expected_improvement,
+    }[kind]
+    return acquisition.GainSpread(criterion, rng), on_cells

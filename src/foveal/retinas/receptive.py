@@ -1,0 +1,64 @@
+"""Gaussian receptive fields: reading an image through them, and painting one with them.
+
+`centres` and `sigmas` are (N, 2) in pixels, x before y. A field ends at `REACH` sigmas.
+"""
+
+import math
+
+import numba
+import numpy as np
+
+REACH = 3.0
+
+
+@numba.njit(cache=True, fastmath=True, nogil=True)
+def sample(pixels: np.ndarray, centres: np.ndarray, sigmas: np.ndarray) -> np.ndarray:
+    """Each field's weighted mean of an (H, W, 3) image, (N, 3); zero for one that misses it."""
+    values = np.zeros((len(centres), 3), np.float32)
+    for i in range(len(centres)):
+        x0, across = _profile(centres[i, 0], sigmas[i, 0], pixels.shape[1])
+        y0, down = _profile(centres[i, 1], sigmas[i, 1], pixels.shape[0])
+        red = green = blue = 0.0
+        for y in range(len(down)):
+            row = pixels[y0 + y, x0:]
+            for x in range(len(across)):
+                weight = down[y] * across[x]
+                red += weight * row[x, 0]
+                green += weight * row[x, 1]
+                blue += weight * row[x, 2]
+        total = max(across.sum() * down.sum(), 1e-12)
+        values[i] = red / total, green / total, blue / total
+    return values
+
+
+@numba.njit(cache=True, fastmath=True, nogil=True)
+def paint(
+    values: np.ndarray, centres: np.ndarray, sigmas: np.ndarray, size: tuple[int, int]
+) -> np.ndarray:
+    """At each pixel, the weighted mean of the (N, 3) values of the fields over it; else black."""
+    sums = np.zeros((size[1], size[0], 4), np.float32)
+    for i in range(len(centres)):
+        x0, across = _profile(centres[i, 0], sigmas[i, 0], size[0])
+        y0, down = _profile(centres[i, 1], sigmas[i, 1], size[1])
+        colour = np.append(values[i], np.float32(1))
+        line = (across.reshape(-1, 1) * colour).ravel()
+        for y in range(len(down)):
+            row = sums[y0 + y].ravel()[4 * x0 :]
+            for x in range(len(line)):
+                row[x] += down[y] * line[x]
+    pixels = np.empty((size[1], size[0], 3), np.uint8)
+    for y in range(size[1]):
+        for x in range(size[0]):
+            for channel in range(3):
+                pixels[y, x, channel] = sums[y, x, channel] / max(sums[y, x, 3], 1e-12) + 0.5
+    return pixels
+
+
+@numba.njit(cache=True, fastmath=True)
+def _profile(centre: float, sigma: float, length: int) -> tuple[int, np.ndarray]:
+    """A field along one axis: its first pixel inside the image, and its weights from there."""
+    start = max(math.ceil(centre - REACH * sigma), 0)
+    weights = np.empty(max(min(math.floor(centre + REACH * sigma) + 1, length) - start, 0), "f4")
+    for i in range(len(weights)):
+        weights[i] = math.exp(-0.5 * ((start + i - centre) / sigma) ** 2)
+    return start, weights
