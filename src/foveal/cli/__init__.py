@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from foveal.cli import calibrate, evaluate, explore, foveate, thesis
+from foveal.cli import calibrate, evaluate, explore, foveate, thesis, search
 from foveal.errors import FovealError, UsageError
 
 app = typer.Typer(
@@ -18,9 +18,11 @@ app.command()(explore.explore)
 app.command()(calibrate.calibrate)
 app.command()(evaluate.evaluate)
 app.command()(foveate.foveate)
+app.command()(search.search)
 reproduce = typer.Typer(
     help="Redraw a paper's tables and figures beside the published values.", no_args_is_help=True
 )
+reproduce.command("flatland")(search.reproduce_flatland)
 app.add_typer(reproduce, name="reproduce")
 reproduce.command()(thesis.thesis)
 

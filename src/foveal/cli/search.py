@@ -1,0 +1,253 @@
+"""`foveal search` and `foveal reproduce flatland`."""
+
+import json
+import math
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from foveal.cli.console import say, track
+from foveal.errors import UsageError
+
+if TYPE_CHECKING:
+    from foveal.search.building import Searcher
+    from foveal.search.run import Run
+
+Number = float | None
+
+
+def search(
+    map: Annotated[
+        Path | None, Option(metavar="FILE.yaml", help="A ROS map. Without one: flatland.")
+    ] = None,
+    start: Annotated[
+        str | None,
+        Option(metavar="X,Y,YAW", help="Metres and radians in the map's frame. Default: random."),
+    ] = None,
+    policy: Annotated[
+        str,
+        Option(
+            metavar="NAME",
+            help="tour, info-per-travel, max-ent, max-var, max-posterior, nearest-unseen or "
+            "random-walk. Flatland adds myopic, rollout, min-risk and max-ent-lower or -upper.",
+        ),
+    ] = "tour",
+    commit: Annotated[
+        str | None,
+        Option(
+            metavar="stubborn|indecisive",
+            help="Keep a goal until it is reached (a map's default), or replan at each step.",
+        ),
+    ] = None,
+    episodes: Annotated[int, Option(min=1, max=10**6, metavar="N", help="Searches to run.")] = 1,
+    seed: Annotated[int, Option(min=0, metavar="N", help="Fixes worlds, starts and targets.")] = 0,
+    as_json: Annotated[bool, Option("--json", help="Print every episode as JSON.")] = False,
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Where pictures and routes go. Default: out; none with --json."),
+    ] = None,
+    absent: Annotated[float, Option(metavar="P", help="The chance that there is no target.")] = 0,
+    max_steps: Annotated[
+        int | None, Option(min=0, metavar="N", help="Default: 200, or 20,000 on a map.")
+    ] = None,
+    prior: Annotated[
+        Path | None, Option(metavar="FILE", help="Map: a picture, bright where likely, or regions.")
+    ] = None,
+    until: Annotated[
+        Number, Option(metavar="P", help="Map: the route's chance of success. Default: 0.99.")
+    ] = None,
+    radius: Annotated[Number, Option(metavar="M", help="Map: the robot's. Default: 0.2.")] = None,
+    fov: Annotated[
+        Number, Option(metavar="DEGREES", help="Map: the camera's field of view. Default: 90.")
+    ] = None,
+    reach: Annotated[
+        Number, Option("--range", metavar="M", help="Map: the camera's range. Default: 5.")
+    ] = None,
+    miss: Annotated[
+        str | None, Option(metavar="NEAR,FAR", help="Map: the chance of a miss. Default: 0.05,0.3.")
+    ] = None,
+    false_alarms: Annotated[
+        str | None,
+        Option(metavar="NEAR,FAR", help="Map: for each m² in an image. Default: 0.0002,0.001."),
+    ] = None,
+    cell: Annotated[Number, Option(metavar="M", help="Map: the grid's size. Default: 0.1.")] = None,
+    world: Annotated[
+        Path | None, Option(metavar="FILE", help="Flatland: your own segments, as YAML or JSON.")
+    ] = None,
+    setting: Annotated[
+        list[str] | None,
+        Option("--set", metavar="NAME=VALUE", help="Flatland: a setting, such as clutter=80."),
+    ] = None,
+) -> None:
+    """Search for a hidden target, in flatland or on the map of a building."""
+    from foveal.search.checks import within
+
+    within("--absent", absent, 0, 0.999)
+    pose = _numbers("--start", start, (2, 3), "X,Y,YAW, such as 1.5,-2,0")
+    robot = {
+        "radius": radius,
+        "field_of_view": None if fov is None else math.radians(fov),
+        "range": reach,
+        "miss": _numbers("--miss", miss, (2,), "NEAR,FAR, such as 0.05,0.3"),
+        "false_alarms": _numbers("--false-alarms", false_alarms, (2,), "NEAR,FAR, such as 0,0.001"),
+    }
+    folder = out if out or as_json else Path("out")
+    if map is None:
+        if any(value is not None for value in (prior, until, cell, *robot.values())):
+            raise UsageError("The options for a robot, its prior and its route need --map.")
+        overrides = _given(unchanged=absent or None, max_steps=max_steps)
+        run = _flatland(world, setting or [], overrides, pose, policy, commit or "indecisive", seed)
+        _report(run, episodes, as_json, folder, "flatland")
+        return
+    if world or setting:
+        raise UsageError("--world and --set are for flatland, so they can't go with --map.")
+
+    from foveal.search.building import Robot, Searcher, Site, read_map, simulate
+    from foveal.search.building.simulation import draw_start
+
+    within("--until", until := 0.99 if until is None else until, 0.01, 0.99999)
+    site = Site(read_map(map), Robot(**_given(**robot)), pose, **_given(cell=cell))
+    choices = _given(prior=prior, policy=policy, commit=commit)
+    limit = _given(max_steps=max_steps)
+    run = partial(simulate, site, seed, start=pose, absent=absent, **choices, **limit)
+    _report(run, episodes, as_json, folder, map.stem)
+    if folder:
+        searcher = Searcher(site, draw_start(site, seed, 0, pose), absent=0, seed=seed, **choices)
+        _export_route(searcher, until, limit, folder, map.stem)
+
+
+def reproduce_flatland(
+    out: Annotated[Path, Option(metavar="DIR", help="Where the figures go.")] = Path("out"),
+    worlds: Annotated[
+        int, Option(min=2, max=10**5, metavar="N", help="For Table 1; Figure 4 takes 2 N.")
+    ] = 100,
+    seed: Annotated[int, Option(min=0, metavar="N", help="Fixes the worlds.")] = 0,
+    table_only: Annotated[
+        bool, Option("--table-only", help="Print the paper's six policies, and draw nothing.")
+    ] = False,
+    workers: Annotated[
+        int | None, Option(min=1, max=256, metavar="N", help="Default: one for each core.")
+    ] = None,
+) -> None:
+    """Karasev, Chiuso and Soatto 2012: Table 1 and Figures 1 to 4."""
+    from foveal.evaluation import flatland
+    from foveal.files import replacing
+
+    entries = list(flatland.PUBLISHED)
+    if not table_only:
+        from foveal.evaluation import flatland_figures as figures
+
+        out.mkdir(parents=True, exist_ok=True)
+        entries += [flatland.WALK, flatland.OURS]
+    job = partial(flatland.compare, entries, seed)
+    results = list(track(flatland.each(job, worlds, workers), "Table 1", worlds))
+    tables = [f"Table 1: {worlds} worlds, ± one standard error\n\n{flatland.table(results)}\n"]
+    print(tables[0], flush=True)
+    if table_only:
+        return
+
+    count = len(flatland.CLUTTERS) * max(2 * worlds // 5, 2)
+    jobs = flatland.each(partial(flatland.trade_off, seed), count, workers)
+    trade_offs = list(track(jobs, "Figure 4", count))
+    tables.append(f"Figure 4: {count} worlds\n\n{flatland.trade_off_table(trade_offs)}\n")
+    print(tables[1])
+    by_steps = sorted(range(worlds), key=lambda world: results[world][entries[0]].steps)
+    figures.save(figures.value_of_measurement(seed), out / "flatland-figure-1.png")
+    figures.save(figures.typical_run(seed, by_steps[worlds // 2]), out / "flatland-figure-2.png")
+    figures.save(figures.search_statistics(results), out / "flatland-figure-3.png")
+    figures.save(figures.control_authority(trade_offs), out / "flatland-figure-4.png")
+    with replacing(out / "flatland-tables.md") as scratch:
+        scratch.write_text("\n".join(tables), encoding="utf-8")
+    say(f"Wrote flatland-tables.md and flatland-figure-1.png to -4.png in {out}")
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _numbers(
+    option: str, text: str | None, counts: tuple[int, ...], form: str
+) -> tuple[float, ...] | None:
+    if text is None:
+        return None
+    try:
+        values = tuple(map(float, text.split(",")))
+    except ValueError:
+        values = ()
+    if len(values) not in counts or not all(map(math.isfinite, values)):
+        raise UsageError(f"{option} takes {form}, not {text!r}.")
+    return values
+
+
+def _flatland(
+    world: Path | None,
+    assignments: list[str],
+    overrides: dict[str, Any],
+    pose: tuple[float, ...] | None,
+    policy: str,
+    commit: str,
+    seed: int,
+) -> Callable[..., "Run"]:
+    from foveal.search.flatland import Settings, Trial, read_clutter
+
+    settings = Settings.parse(assignments, **overrides)
+    clutter = None if world is None else read_clutter(world)
+
+    def run(episode: int, frames: bool) -> "Run":
+        trial = Trial(seed, episode, settings, clutter, pose and pose[:2])
+        return trial.run(policy, commit, frames)
+
+    return run
+
+
+def _report(
+    run: Callable[..., "Run"], episodes: int, as_json: bool, folder: Path | None, name: str
+) -> None:
+    """Run the episodes and print how they went. Draw the first, if there is a folder."""
+    first = run(0, frames=folder is not None)
+    rest = (run(episode, frames=False).outcome for episode in range(1, episodes))
+    outcomes = [first.outcome, *track(rest, "Searching", episodes - 1)]
+    if as_json:
+        print(json.dumps({"episodes": [outcome.as_dict() for outcome in outcomes]}))
+    else:
+        steps, distance, regret = (
+            sum(getattr(outcome, measure) for outcome in outcomes) / episodes
+            for measure in ("steps", "distance", "regret")
+        )
+        unit = " m" if first.world["kind"] == "building" else ""
+        finished = [outcome.correct for outcome in outcomes if outcome.finished]
+        print(
+            f"{first.policy}, {first.commit}: {len(finished)} of {episodes} finished, "
+            f"{sum(finished)} right; {'mean ' if episodes > 1 else ''}{steps:.4g} steps, "
+            f"distance {distance:.2f}{unit}, regret {regret:.2f}"
+        )
+    if folder:
+        from foveal.search import pictures
+
+        pictures.save_picture(pictures.picture(first), folder / f"{name}-search.png")
+        pictures.save_animation(first, folder / f"{name}-search.gif")
+        first.save(folder / f"{name}-search.json")
+        say(f"Wrote the first episode to {folder / name}-search.png, .gif and .json")
+
+
+def _export_route(
+    searcher: "Searcher", until: float, limit: dict[str, int], folder: Path, name: str
+) -> None:
+    from foveal.search import pictures
+    from foveal.search.building import plan_route
+    from foveal.search.building.simulation import describe
+
+    route = plan_route(searcher, until, **limit)
+    route.save(folder / f"{name}-route.json")
+    route.save(folder / f"{name}-route.csv")
+    drawing = pictures.route_picture(describe(searcher.site), route.trace, route.success)
+    pictures.save_picture(drawing, folder / f"{name}-route.png")
+    last = route.success[-1]
+    marks = [
+        f"{p:.0%} after {route.distance_for(p):.1f} m" for p in (0.5, 0.9) if p < min(last, until)
+    ]
+    marks.append(f"{last:.1%} after {route.trace.distance[-1]:.1f} m")
+    say(f"Wrote the route to {folder / name}-route.png, .csv and .json: {', '.join(marks)}")

@@ -1,0 +1,1 @@
+"""Search under occlusion: `flatland` (Karasev, Chiuso and Soatto 2012) and `building` maps."""

@@ -1,0 +1,170 @@
+"""A simulated robot that follows a `Searcher`, with a target hidden on the map."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from foveal.policies.travel import StopRule
+from foveal.search.building.belief import located_radius
+from foveal.search.building.policies import PolicyMaker
+from foveal.search.building.priors import Prior
+from foveal.search.building.robot import Pose
+from foveal.search.building.searcher import ARRIVED, Searcher
+from foveal.search.building.site import Site, as_pose
+from foveal.search.run import Outcome, Run, Trace
+
+MAX_STEPS = 20_000
+FRAME_SIDE = 160  # cells along the longer side of a recorded posterior
+
+
+class Step(NamedTuple):
+    """A move that ends in an image."""
+
+    path: NDArray  # (n, 2) vertices
+    pose: Pose
+    goal: Pose
+
+
+def steps(searcher: Searcher) -> Iterator[Step]:
+    """The poses of a robot that drives to each goal, with an image at every stride.
+
+    On the way it faces where it is going, and at the goal it turns. The caller must `tell` the
+    searcher of each image before taking the next step.
+    """
+    stride = searcher.site.robot.stride
+    yield Step(np.array([searcher.pose[:2]]), searcher.pose, searcher.pose)
+    heading_for, ahead = None, np.empty((0, 2))
+    while (goal := searcher.ask()) is not None:
+        if goal != heading_for or not len(ahead):
+            heading_for, ahead = goal, searcher.path()[1:]
+        path = np.vstack([searcher.pose[:2], ahead])
+        along = np.concatenate([[0], np.cumsum(np.hypot(*np.diff(path, axis=0).T))])
+        if along[-1] <= stride + ARRIVED[0]:
+            ahead = ahead[:0]
+            yield Step(path, goal, goal)
+            continue
+        passed = int(np.searchsorted(along, stride))
+        x, y = (float(np.interp(stride, along, coordinate)) for coordinate in path.T)
+        dx, dy = path[passed] - path[passed - 1]
+        ahead = path[passed:]
+        yield Step(np.vstack([path[:passed], (x, y)]), Pose(x, y, math.atan2(dy, dx)), goal)
+
+
+def reports(site: Site, pose: Pose, target: int | None, rng: np.random.Generator) -> NDArray:
+    """What the camera reports, shape (n, 2): perhaps the target, and perhaps false alarms."""
+    eye = site.floor.nearest(pose[:2], site.floor.open)
+    assert eye is not None
+    cells, slots = site.view(pose, eye)
+    chance = site.robot.alarms(site.sight.distance[slots]) * site.floor.cell**2
+    sources = cells[:0]
+    if alarms := rng.poisson(chance.sum()):
+        sources = rng.choice(cells, alarms, p=chance / chance.sum())
+    if rng.random() < site.detection[slots[cells == target]].sum():
+        sources = np.append(sources, cells[cells == target])
+    return rng.normal(site.floor.points(sources), site.robot.accuracy)
+
+
+class Recorder:
+    """Tells a searcher of each image, and keeps the trace."""
+
+    def __init__(self, searcher: Searcher, frames: bool) -> None:
+        self.searcher, self.frames, self.trace = searcher, frames, Trace()
+
+    def tell(self, step: Step, seen: ArrayLike = ()) -> None:
+        searcher = self.searcher
+        searcher.tell(step.pose, seen)
+        right = max(searcher.absent, searcher.sighting.chance if searcher.sighting else 0.0)
+        self.trace.add(step.path, step.pose, step.goal, searcher.belief.entropy, 1 - right)
+        if self.frames and self.trace.frame_due:
+            self.keep_frame()
+
+    def keep_frame(self) -> None:
+        grid = self.searcher.posterior
+        shrink = min(FRAME_SIDE / max(grid.shape), 1)
+        size = [max(round(side * shrink), 1) for side in grid.shape[::-1]]
+        small = cv2.resize(grid, size, interpolation=cv2.INTER_AREA)
+        self.trace.add_frame(small * (grid.size / small.size))
+
+
+def describe(site: Site) -> dict[str, Any]:
+    """The `world` of a `Run`."""
+    floor, source = site.floor, site.floor.source
+    walls = floor.pool(source.occupancy >= source.lethal).any(axis=(1, 3))
+    return {
+        "kind": "building",
+        "origin": list(source.origin),
+        "size": list(floor.size),
+        "cells": np.where(floor.open, 0, np.where(walls, 1, 2)).astype(np.uint8),
+        "field_of_view": site.robot.field_of_view,
+        "range": site.robot.range,
+    }
+
+
+def draw_start(site: Site, seed: int, episode: int, start: ArrayLike | None) -> Pose:
+    """The start that was given, or else the one that a seed and an episode number fix."""
+    if start is not None:
+        return as_pose(start)
+    return site.random_start(np.random.default_rng([seed, episode, 0]))
+
+
+def simulate(
+    site: Site,
+    seed: int = 0,
+    episode: int = 0,
+    *,
+    start: ArrayLike | None = None,
+    prior: Prior = None,
+    absent: float = 0.0,
+    policy: str | PolicyMaker = "tour",
+    commit: str = "stubborn",
+    max_steps: int = MAX_STEPS,
+    frames: bool = False,
+) -> Run:
+    """One episode. The seed and episode number fix the start and target under every policy."""
+    hide, sense, plan = (np.random.default_rng([seed, episode, stream]) for stream in (1, 2, 3))
+    pose = draw_start(site, seed, episode, start)
+    searcher = Searcher(
+        site, pose, prior=prior, absent=absent, policy=policy, commit=commit, seed=plan
+    )
+    site, chances = searcher.site, searcher.posterior.ravel()
+    target = (
+        None
+        if hide.random() < absent
+        else int(hide.choice(len(chances), p=chances / chances.sum()))
+    )
+    recorder, budget = Recorder(searcher, frames), StopRule(max_steps=max_steps)
+    for step in steps(searcher):
+        recorder.tell(step, reports(site, step.pose, target, sense))
+        if budget.reason(1, recorder.trace.steps):
+            break
+    if frames:
+        recorder.keep_frame()
+
+    trace, paths = recorder.trace, []
+    truth = estimate = None
+    if searcher.status == "found" and searcher.sighting:
+        estimate = searcher.sighting.position.tolist()
+    correct = searcher.status == "exhausted"
+    if target is not None:
+        truth = site.floor.points(target).tolist()
+        paths = [
+            max(_path_to(site, pose, target), site.floor.cell),
+            _path_to(site, searcher.pose, target),
+        ]
+        correct = estimate is not None and math.dist(estimate, truth) <= located_radius(site)
+    finished = searcher.status != "searching"
+    outcome = Outcome(trace.steps, trace.distance[-1], finished, correct, *paths)
+    name = policy if isinstance(policy, str) else "custom"
+    return Run(describe(site), name, commit, truth, estimate, trace, outcome)
+
+
+def _path_to(site: Site, pose: Pose, target: int) -> float:
+    """Metres to the nearest place that sees the target, and on from there in a straight line."""
+    cells, slots = site.sight.view(target)
+    away = np.where(site.region.ravel()[cells], site.sight.distance[slots], np.inf)
+    path = site.path(site.settle(pose[:2])[1], int(cells[away.argmin()]))
+    return float(np.hypot(*np.diff(path, axis=0).T).sum() + away.min())
