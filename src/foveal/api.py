@@ -144,8 +144,9 @@ class Search:
         self, scene: Scene, name: str, source: Path | None = None, on_look: OnLook | None = None
     ) -> Result:
         options = {k: v for k, v in self.settings.items() if k not in OUTSIDE_THE_LOOP}
-        options = {"valid": scene.valid} | options | {"calibration": self.calibration}
-        explorer = Explorer(scene.size, **options)
+        if options["calibration"]:  # its file is read once
+            options["calibration"] = self.calibration
+        explorer = Explorer(scene.size, **{"valid": scene.valid} | options)
         while gazes := explorer.ask(self.settings["batch"]):
             views = [explorer.retina.render(scene, gaze) for gaze in gazes]
             for gaze, view, found in zip(

@@ -37,7 +37,9 @@ def checkpoint(folder, kind, classes=2):
         "head": [[[2, 3, 4], 1, head, arguments]],
     } | ({"kpt_shape": [2, 3]} if kind == "pose" else {})
     (folder / f"{kind}.yaml").write_text(yaml.safe_dump(layout))
-    network = getattr(library("ultralytics.nn.tasks"), model)(str(folder / f"{kind}.yaml"), verbose=False)
+    network = getattr(library("ultralytics.nn.tasks"), model)(
+        str(folder / f"{kind}.yaml"), verbose=False
+    )
     network.names = {number: f"kind {number}" for number in range(classes)}
     for name, values in network.model[-1].named_parameters():
         if name.endswith(".2.bias") and "cv3" in name:

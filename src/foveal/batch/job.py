@@ -114,6 +114,14 @@ class Job:
         except InputError as error:
             raise UsageError(str(error)) from error
 
+    def is_new(self, item: Item) -> bool:
+        """Whether it is an image with no result yet, which is sure to need the detector."""
+        try:
+            checked_kind(item.path)
+        except InputError:
+            return False
+        return not os.path.exists(outputs.path_of(self.out, item.name, "json"))  # noqa: PTH110
+
     def __call__(self, item: Item) -> Outcome:
         return self.finish(self.prepare(item))
 

@@ -33,7 +33,7 @@ def in_this_process(job: Job, items: Sequence[Item], on_look: OnLook | None) -> 
     """Each image is decoded while the model loads, or works on the one before."""
     with ThreadPoolExecutor(1) as reader:
         ahead = reader.submit(job.prepare, items[0])
-        if len(items) > 1 or items[0].path.is_file():
+        if job.is_new(items[0]):
             job.load()
         for following in (*items[1:], None):
             prepared = ahead.result()

@@ -65,7 +65,11 @@ class Detr(Model):
         self.names = self._classes.names
         self.batch_size = GPU_BATCH if runtime != "openvino" and gpu_providers() else 1
         self._open = functools.partial(
-            open_session, runtime=runtime, reduced_precision=reduced_precision, threads=threads
+            open_session,
+            runtime=runtime,
+            reduced_precision=reduced_precision,
+            threads=threads,
+            keep_compiled=True,
         )
         self._session: Session | None = None
         self._loading = threading.Lock()

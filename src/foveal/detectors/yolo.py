@@ -78,6 +78,8 @@ def _layout(model: OnnxFile, rows: int, columns: int, classes: int, extras: bool
         return "picked" if holds(columns, 6) else None
     if holds(rows, 4 + classes) and columns > (rows if extras else 6):
         return "anchors"
+    if extras and columns > rows:
+        return None
     few = rows <= MOST_PICKED or model.operators & {"NonMaxSuppression", "TopK"}
     if holds(columns, 6) and few and not _is_anchor_count(rows, model):
         return "picked"

@@ -72,14 +72,15 @@ class CocoFile:
         return entries
 
     def _choose(self, name: str, paths: list[Path]) -> Path:
-        """Of images of one name, that beside the labels, or in the folder of their split."""
+        """Of images of one name, that beside the labels, in their split, or highest up."""
         if len(paths) > 1:
             home, split = self.path.absolute().parent, self.path.stem.rpartition("_")[2]
             beside = {(home / sub).joinpath(*_endings(name)[0]) for sub in ("", *IMAGE_FOLDERS)}
+            top = min(len(path.absolute().parts) for path in paths)
             paths = (
                 [path for path in paths if path.absolute() in beside]
                 or [path for path in paths if split in path.parts]
-                or paths
+                or [path for path in paths if len(path.absolute().parts) == top]
             )
         if len(paths) > 1:
             raise InputError(

@@ -26,6 +26,7 @@ def write(subject: Subject, path: Path) -> None:
         "height": run.size[1],
         "detector": subject.detector,
         "settings": subject.settings,
+        "method": run.method,
         "fingerprint": subject.fingerprint,
         "detector_calls": run.detector_calls,
         "stopped": run.stopped,
@@ -111,7 +112,8 @@ def _run(stored: dict[str, Any]) -> Run:
         )
         looks.append(Look(Gaze(**place), detections))
     ending = (stored[key] for key in ("stopped", "expected_missed", "seen_sharply"))
-    return Run((stored["width"], stored["height"]), objects, tuple(looks), *ending)
+    size = stored["width"], stored["height"]
+    return Run(size, objects, tuple(looks), *ending, method=stored.get("method", {}))
 
 
 def _rounded(values: np.ndarray, digits: int) -> list[Any]:

@@ -11,7 +11,7 @@ from foveal.errors import UsageError
 from foveal.protocols import Scene
 from foveal.scenes import array, file
 from foveal.scenes.array import ArrayScene
-from foveal.scenes.develop import develop
+from foveal.scenes.develop import scene_of
 from foveal.scenes.listing import list_images as list_images
 
 if TYPE_CHECKING:
@@ -26,12 +26,12 @@ def open_scene(source: Source, bands: BandSpec = None) -> Scene:
     """The scene for a path, an array or a PIL image, as a viewer would show it."""
     chosen = parse_bands(bands)
     if isinstance(source, str | os.PathLike):
-        return develop(file.read_raster(Path(source)), os.fspath(source), chosen)
+        return scene_of(file.read_raster(Path(source)), os.fspath(source), chosen)
     if isinstance(source, np.ndarray):
         plain = source.dtype == np.uint8 and source.shape[2:] == (3,)
         if plain and not chosen and not np.ma.isMaskedArray(source):
             return ArrayScene(source)
-        return develop(array.raster_of(source, bool(chosen)), "The array", chosen)
+        return scene_of(array.raster_of(source, bool(chosen)), "The array", chosen)
     if isinstance(source, Scene):
         return source
     from PIL import Image
@@ -42,7 +42,7 @@ def open_scene(source: Source, bands: BandSpec = None) -> Scene:
         raise UsageError(
             f"An image is a path, an array or a PIL image, not {type(source).__name__}."
         )
-    return develop(pillow.raster_of(source), "The PIL image", chosen)
+    return scene_of(pillow.raster_of(source), "The PIL image", chosen)
 
 
 def parse_bands(bands: BandSpec) -> list[int] | None:

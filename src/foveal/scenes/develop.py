@@ -18,7 +18,7 @@ MOST_HELD_TILED, MOST_HELD = 100 * 10**6, 330 * 10**6
 PIECE = 10**6
 
 
-def develop(raster: Raster, name: str, chosen: Sequence[int] | None = None) -> Scene:
+def scene_of(raster: Raster, name: str, chosen: Sequence[int] | None = None) -> Scene:
     """`name` is for messages, and `chosen` numbers the colour bands from one."""
     bands = raster.bands.chosen(chosen, name)
     first, *smaller = raster.layers

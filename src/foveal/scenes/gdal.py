@@ -1,4 +1,4 @@
-"""The TIFF layouts that only GDAL reads: separate planes, sparse tiles, ZSTD, LERC, packed bits."""
+"""The TIFF layouts that only GDAL reads: ZSTD, LERC, packed bits and the like."""
 
 import warnings
 from pathlib import Path

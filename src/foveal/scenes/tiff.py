@@ -1,6 +1,6 @@
 """TIFF and BigTIFF: which pages are the image, its pyramid and its masks, and what its bands are.
 
-tifffile reads the tags, and libvips the pixels. GDAL reads the layouts that libvips doesn't.
+tifffile reads the tags, and libvips the pixels of most files. GDAL is the last resort.
 """
 
 import logging
@@ -15,13 +15,14 @@ import tifffile
 
 from foveal.errors import InputError
 from foveal.record import Size
-from foveal.scenes.raster import MOST_TILED, MOST_UNTILED, Bands, Raster, check_size, damaged
-from foveal.scenes.tiff_mask import MaskedLayer
+from foveal.scenes import tiff_chunks
+from foveal.scenes.raster import MOST_TILED, MOST_UNTILED, Bands, Layer, Raster, check_size, damaged
+from foveal.scenes.tiff_chunks import ChunkLayer, MaskedLayer
 from foveal.scenes.vips import VipsLayer
 
 GDAL_METADATA, GDAL_NODATA, ORIENTATION = 42112, 42113, 274
 RGB, PALETTE, YCBCR = 2, 3, 6
-ALPHAS = (1, 2)
+ALPHAS, JPEG = (1, 2), (6, 7)
 #: The compressions that libvips's wheels read: none, fax, LZW, JPEG, deflate, PackBits and WebP.
 VIPS_COMPRESSIONS = frozenset({1, 2, 3, 4, 5, 6, 7, 8, 32773, 32946, 50001})
 #: Smaller levels of a pyramid are no use, and libvips refuses those much smaller than a tile.
@@ -65,22 +66,28 @@ def _raster(path: Path, file: tifffile.TiffFile) -> Raster:
     orientation = int(main.tags.tags.valueof(ORIENTATION, 1))
     masks = {page.size: page for page in others if page.tags.is_mask}
     levels = [main, *sorted((p for p in others if _is_level(p, main)), key=lambda p: -p.size[0])]
-    if not all(map(_suits_vips, levels)):
+    if not all(_suits_vips(page) or tiff_chunks.suits(page.tags) for page in levels):
         from foveal.scenes import gdal
 
         layers, masked = gdal.read_layers(path, main.tags.is_tiled)
         return Raster(layers, _bands(main.tags, main.tags.samplesperpixel, masked), orientation)
-
     masked = main.size in masks
-    levels = [page for page in levels if page.size in masks or not masked]
-    first, *_ = plain = [VipsLayer(path, "tiff", p.tags.is_tiled, **p.place) for p in levels]
-    layers = [MaskedLayer(x, path, masks[x.size].tags) if masked else x for x in plain]
-    if first.converted or main.tags.photometric == PALETTE:
+    first, *_ = layers = [_layer(path, page) for page in levels if page.size in masks or not masked]
+    if masked:
+        layers = [MaskedLayer(x, ChunkLayer(path, masks[x.size].tags)) for x in layers]
+    if isinstance(first, VipsLayer) and (first.converted or main.tags.photometric == PALETTE):
         bands = Bands.usual(first.image.bands)
         bands = replace(bands, alpha=bands.alpha + (bands.count,) * masked)
     else:
-        bands = _bands(main.tags, first.image.bands, masked)
+        bands = _bands(main.tags, main.tags.samplesperpixel, masked)
     return Raster(layers, bands, orientation)
+
+
+def _layer(path: Path, page: _Page) -> Layer:
+    if _suits_vips(page):
+        strict = page.tags.is_tiled and page.tags.compression not in JPEG
+        return VipsLayer(path, "tiff", page.tags.is_tiled, strict, **page.place)
+    return ChunkLayer(path, page.tags)
 
 
 def _pages(file: tifffile.TiffFile) -> Iterator[_Page]:
@@ -113,7 +120,7 @@ def _suits_vips(page: _Page) -> bool:
     packed = tags.bitspersample in (1, 2, 4) and tags.samplesperpixel == 1 and not tags.is_tiled
     return (
         tags.compression in VIPS_COMPRESSIONS
-        and (packed or tags.bitspersample in (8, 16, 32) or tags.dtype == np.float64)
+        and (packed or tags.bitspersample in (8, 16, 32))
         and not (planes and tags.is_tiled)
         and max(tags.tilewidth, tags.tilelength) <= 2 * max(*page.size, 256)
         and all(tags.databytecounts)  # a sparse file leaves out its empty tiles

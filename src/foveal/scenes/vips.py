@@ -19,50 +19,55 @@ LOADERS: dict[str, tuple[str, dict[str, Any]]] = {
     "webp": ("webpload_source", {}),
     "gif": ("gifload_source", {}),
 }
-#: libvips keeps two whole rows of tiles. Opening the file anew after this many bytes drops them.
-MOST_CACHED = 24 * 2**20
+#: What a JPEG ends in if its data stops early. That is only a warning, as are harmless faults.
+GREY = bytes([128] * 3)
 
 
 class VipsLayer:
-    """A `Layer` of a file. `page` names a TIFF's page or sub-image."""
+    """A `Layer` of a file. `page` names a TIFF's page or sub-image.
 
-    def __init__(self, path: Path, kind: str, tiled: bool = False, **page: int) -> None:
-        self._path, self._kind, self._page, self.tiled = path, kind, page, tiled
-        self._open()
-        self.size: Size = self.image.width, self.image.height
+    Args:
+        strict: fail on warnings too. A damaged tile is only a warning unless it is a JPEG.
+    """
+
+    def __init__(
+        self, path: Path, kind: str, tiled: bool = False, strict: bool = False, **page: int
+    ) -> None:
+        self._path, self._kind, self.tiled = path, kind, tiled
+        loader, options = LOADERS[kind]
+        access, fail_on = "random" if tiled else "sequential", "warning" if strict else "error"
+        try:
+            # Given a name, libvips would read options from any square brackets in it.
+            source = pyvips.Source.new_from_file(os.fsencode(path))
+            image = pyvips.Operation.call(
+                loader, source, access=access, fail_on=fail_on, **options, **page
+            )
+            self.converted = image.interpretation in ("cmyk", "lab", "labs", "labq")
+            self.image = as_rgb(image) if self.converted else image
+        except pyvips.Error as error:
+            raise damaged(path) from error
+        self.size: Size = image.width, image.height
         self._dtype = np.dtype(pyvips.vimage.FORMAT_TO_TYPESTR[self.image.format])
         self.pixel_bytes: int = self.image.bands * self._dtype.itemsize
 
     def read(self, window: Window) -> np.ndarray:
         x0, y0, x1, y1 = window
-        if self.tiled and self._cached > MOST_CACHED:
-            self._open()
+        area = x0, y0, x1 - x0, y1 - y0
         try:
             if window == (0, 0, *self.size):
                 samples = self.image.write_to_memory()
+            elif self.tiled:  # a write ends by dropping the decoded tiles, which would pile up
+                samples = self.image.crop(*area).write_to_memory()
             else:
-                samples = pyvips.Region.new(self.image).fetch(x0, y0, x1 - x0, y1 - y0)
+                samples = pyvips.Region.new(self.image).fetch(*area)
+            if self._kind == "jpeg" and y1 == self.size[1] and samples[-3:] == GREY:
+                VipsLayer(self._path, "jpeg", strict=True).image.avg()
         except pyvips.Error as error:
             raise damaged(self._path) from error
-        self._cached += len(samples)
         return np.frombuffer(samples, self._dtype).reshape(y1 - y0, x1 - x0, -1)
 
     def get(self, field: str, default: Any = None) -> Any:
         return self.image.get(field) if self.image.get_typeof(field) else default
-
-    def _open(self) -> None:
-        loader, options = LOADERS[self._kind]
-        access = "random" if self.tiled else "sequential"
-        try:
-            # Given a name, libvips would read options from any square brackets in it.
-            source = pyvips.Source.new_from_file(os.fsencode(self._path))
-            image = pyvips.Operation.call(
-                loader, source, access=access, fail_on="error", **options, **self._page
-            )
-            self.converted = image.interpretation in ("cmyk", "lab", "labs", "labq")
-            self.image, self._cached = as_rgb(image) if self.converted else image, 0
-        except pyvips.Error as error:
-            raise damaged(self._path) from error
 
 
 def read_raster(path: Path, kind: str) -> Raster:
