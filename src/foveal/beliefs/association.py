@@ -92,7 +92,7 @@ def distinct(seen: Sketches, strength: np.ndarray) -> np.ndarray:
 
 def match(pairs: Pairs, priority: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Pair rows one to one, greedily by `priority`, among the pairs that agree well enough."""
-    eligible = (pairs.agreement > 0.55 - 0.13 * pairs.likeness).nonzero()[0]
+    eligible = (pairs.agreement > 0.52 - 0.13 * pairs.likeness).nonzero()[0]
     eligible = eligible[np.argsort(-priority[eligible], kind="stable")]
     partner: dict[int, int] = {}
     taken = set()

@@ -103,16 +103,21 @@ class ObjectBelief:
     def update(self, look: Look, view: np.ndarray | None = None) -> None:
         scores = self.classes.pool(look.detections)
         self._softmax |= look.detections.exclusive
-        self.tracks.update(look, scores)
+        changed = self.tracks.update(look, scores)
         self.confidence = np.append(
             self.confidence, np.zeros(self.tracks.count - len(self.confidence), np.float32)
         )
         touched = boxes.touching(self._bounds, look.gaze.window).tolist()
         for index in touched:
             self._mark(self.chart(index), look, scores, view)
-        # One more chart in turn, so that what the scene has taught reaches all of them.
-        for index in dict.fromkeys([*touched, len(self.tracks.gazes) % len(self.regions)]):
-            if index in self.charts and self.charts[index].valid.any():
+        if len(self.regions) > 1:
+            centres = boxes.centres(self.tracks.xyxy[changed])[:, None]
+            homes = ((centres >= self._bounds[:, :2]) & (centres < self._bounds[:, 2:])).all(axis=2)
+            # One more chart in turn, so that what the scene has taught reaches all of them.
+            turn = len(self.tracks.gazes) % len(self.regions)
+            touched += [*homes.any(axis=0).nonzero()[0].tolist(), *{turn} & self.forecasts.keys()]
+        for index in dict.fromkeys(touched):
+            if self.chart(index).valid.any():
                 self._refresh(index)
 
     def objects(self, min_confidence: float = 0.0) -> Objects:

@@ -9,7 +9,7 @@ import numpy as np
 
 from foveal import boxes
 from foveal.beliefs import association
-from foveal.beliefs.association import OUTWARD, Sketches
+from foveal.beliefs.association import OUTWARD, Pairs, Sketches
 from foveal.classes import Classes
 from foveal.observation.regression import logit
 from foveal.protocols import Retina
@@ -20,7 +20,9 @@ WEAKEST_SIGHTING = 0.004
 #: A side within this share of the view from its edge may have been cut by it.
 EDGE = 0.006
 #: The weight of a cut box beside a whole one.
-CUT_WEIGHT = 0.25
+CUT_WEIGHT = 0.15
+#: From this size in retina pixels a miss says little: detectors lose what fills their view.
+TOO_CLOSE = 300
 
 #: The columns of `Tracks.sums`. Each sighting adds its weight w times 1, its score, that score's
 #: logit, its best unwanted score and the log of its size in retina pixels; and 1 to the count.
@@ -78,8 +80,8 @@ class Tracks:
         """The weighted mean score over all looks that covered each, a miss scoring zero."""
         return self.sums[rows, SCORE] / (self.sums[rows, HIT] + self.missed[rows])
 
-    def update(self, look: Look, scores: np.ndarray) -> None:
-        """Take in a look, whose scores by column of `Classes` are given."""
+    def update(self, look: Look, scores: np.ndarray) -> np.ndarray:
+        """Take in a look, given its scores by column of `Classes`. Returns the changed rows."""
         gaze = look.gaze
         wanted = scores[:, : self.classes.wanted].max(axis=1, initial=0)
         strong = (wanted >= WEAKEST_SIGHTING).nonzero()[0]
@@ -114,7 +116,7 @@ class Tracks:
         self._windows = np.vstack([self._windows, gaze.window])
         self._count_misses(np.delete(near, partners), [len(self.gazes) - 1])
         self._add_sightings(rows, seen, wanted)
-        self._measure_crowding(np.concatenate([near, fresh]))
+        return self._settle(np.concatenate([near, fresh]))
 
     def objects(self, confidence: np.ndarray, min_confidence: float) -> Objects:
         """The tracks as objects, given each one's confidence."""
@@ -152,9 +154,11 @@ class Tracks:
             return
         xyxy = self.xyxy[rows]
         in_view = boxes.shared_area(self._windows[looks, None], xyxy) / boxes.areas(xyxy)
-        covered = np.maximum(in_view - 0.7, 0) / 0.3
+        covered = np.maximum(in_view - 0.8, 0) / 0.2
         resolution = self.retina.resolution([self.gazes[i] for i in looks], boxes.centres(xyxy))
-        self.missed[rows] += (covered * self.sharpness(resolution * boxes.sizes(xyxy))).sum(axis=0)
+        size = resolution * boxes.sizes(xyxy)
+        weight = covered * self.sharpness(size) / (1 + (size / TOO_CLOSE) ** 4)
+        self.missed[rows] += weight.sum(axis=0)
         best = (resolution * (covered > 0.5)).max(axis=0)
         self.resolution[rows] = np.maximum(self.resolution[rows], best)
 
@@ -162,7 +166,7 @@ class Tracks:
         if not len(rows):
             return
         cut = seen.bounds == seen.xyxy
-        whole = ~cut.any(axis=1)
+        whole = cut.sum(axis=1) == 0
         (resolution,) = self.retina.resolution(self.gazes[-1:], boxes.centres(seen.xyxy))
         size = resolution * boxes.sizes(seen.xyxy)
         old = self.xyxy[rows]
@@ -180,7 +184,7 @@ class Tracks:
         for row in rows.tolist():
             self.looks[row].append(len(self.gazes) - 1)
 
-        pull = (weight * score * np.sqrt(size))[:, None] * ~cut
+        pull = (weight * np.sqrt(score))[:, None] * ~cut
         self.side_weight[rows] = total = self.side_weight[rows] + pull
         mean = old + (seen.xyxy - old) * pull / np.maximum(total, 1e-30)
         furthest = np.maximum(old * OUTWARD, seen.xyxy * OUTWARD) * OUTWARD
@@ -188,30 +192,53 @@ class Tracks:
         # Opposite sides rest on different sightings, and so could cross.
         self.xyxy[rows] = np.where((boxes.sides(fused) > 0).all(axis=1)[:, None], fused, old)
 
-    def _measure_crowding(self, rows: np.ndarray) -> None:
-        if not len(rows):
-            return
-        xyxy = self.xyxy[rows]
-        others = self.within((*xyxy[:, :2].min(axis=0), *xyxy[:, 2:].max(axis=0)))
-        own, theirs = self._sketches(rows), self._sketches(others)
-        strength, rival = self.strength(rows), self.strength(others)
-        among = (rival > np.minimum(strength, 0.2)[:, None] * 0.99) & (others != rows[:, None])
-        pairs = association.overlapping(own, theirs, among)
-        a, b = pairs.a, pairs.b
+    def _settle(self, rows: np.ndarray) -> np.ndarray:
+        """Compare changed tracks with those about them. Returns them, with any that grew."""
+        while len(rows):
+            xyxy = self.xyxy[rows]
+            others = self.within((*xyxy[:, :2].min(axis=0), *xyxy[:, 2:].max(axis=0)))
+            strength, rival = self.strength(rows), self.strength(others)
+            among = (rival > np.minimum(strength, 0.2)[:, None] * 0.99) & (others != rows[:, None])
+            pairs = association.overlapping(self._sketches(rows), self._sketches(others), among)
+            a, b = rows[pairs.a], others[pairs.b]
+            ratio = strength[pairs.a] / rival[pairs.b]
+            alike = pairs.duplicates() & (ratio > 0.4) & (ratio < 2.5)
+            if not self._stitch(a[alike], b[alike]):
+                self.crowding[rows] = self._crowding(a, b, pairs, len(rows))
+                break
+            rows = np.union1d(rows, b[alike])
+        return rows
+
+    def _stitch(self, a: np.ndarray, b: np.ndarray) -> bool:
+        """Let pieces of one object learn its cut sides from each other; whether any did."""
+        a, b = np.append(a, b), np.append(b, a)
+        pieces = ~self.side_weight[a].all(axis=1)
+        learnt = False
+        for one, other in zip(a[pieces], b[pieces], strict=True):
+            further = (self.xyxy[other] - self.xyxy[one]) * OUTWARD > 0
+            known = self.side_weight[other] > 0
+            taken = (self.side_weight[one] == 0) & (known | further)
+            self.xyxy[one, taken] = self.xyxy[other, taken]
+            self.side_weight[one, taken] = self.side_weight[other, taken]
+            learnt |= bool(taken.any())
+        return learnt
+
+    def _crowding(self, a: np.ndarray, b: np.ndarray, pairs: Pairs, count: int) -> np.ndarray:
+        """The rows of `crowding` for the `count` tracks of `pairs.a`; `a` and `b` are by track."""
+        own, theirs = self.strength(a), self.strength(b)
         # A piece gives way to a whole box even if that is a little weaker; a tie, to the older.
-        rank = (strength * np.where(self.side_weight[rows].all(axis=1), 1, 0.5))[a]
-        their_rank = (rival * np.where(self.side_weight[others].all(axis=1), 1, 0.5))[b]
-        stronger = (their_rank > rank) | ((their_rank == rank) & (others[b] < rows[a]))
+        margin = theirs * (1 + self.side_weight[b].all(axis=1))
+        margin -= own * (1 + self.side_weight[a].all(axis=1))
+        yields = (margin > 0) | ((margin == 0) & (b < a))
         # Boxes of nearly equal strength are more often two objects than one.
-        lead = pairs.likeness * np.sqrt(np.maximum(1 - strength[a] / rival[b], 0))
-        held = pairs.shared > 0.8 * boxes.areas(theirs.xyxy)[b]
-        crowding = np.zeros((4, len(rows)), np.float32)
-        np.maximum.at(crowding[OVERLAP], a, (pairs.agreement * lead).astype(np.float32))
-        inside = pairs.shared / boxes.areas(xyxy)[a] * lead
-        np.maximum.at(crowding[INSIDE], a, inside.astype(np.float32))
-        crowding[HOLDS] = np.bincount(a, held * pairs.likeness * rival[b], len(rows))
-        crowding[DUPLICATE, a[stronger & pairs.duplicates()]] = 1
-        self.crowding[rows] = crowding.T
+        lead = pairs.likeness * np.sqrt(np.maximum(1 - own / theirs, 0))
+        held = pairs.shared > 0.8 * boxes.areas(self.xyxy[b])
+        crowding = np.zeros((4, count), np.float32)
+        np.maximum.at(crowding[OVERLAP], pairs.a, pairs.agreement * lead)
+        np.maximum.at(crowding[INSIDE], pairs.a, pairs.shared / boxes.areas(self.xyxy[a]) * lead)
+        crowding[HOLDS] = np.bincount(pairs.a, held * pairs.likeness * theirs, count)
+        crowding[DUPLICATE, pairs.a[yields & pairs.duplicates()]] = 1
+        return crowding.T
 
     def _reserve(self, more: int, columns: int) -> None:
         if columns > self.scores.shape[1]:
