@@ -87,7 +87,5 @@ def test_the_shortlist_of_max_ent_holds_a_nearly_best_candidate(world):
     rng, routes = np.random.default_rng(0), np.arange(len(world.candidates.points))[:, None]
     mixture = whole(world.hypotheses, world.prior)
     careful, _ = values.monte_carlo(world.views, routes, mixture, 0.5, 1024, rng)
-    for _ in range(5):
-        assert (
-            careful[policies.image_entropy(Posterior(world), rng).argmax()] > 0.95 * careful.max()
-        )
+    picks = [policies.image_entropy(Posterior(world), rng).argmax() for _ in range(10)]
+    assert careful[picks].mean() > 0.96 * careful.max()

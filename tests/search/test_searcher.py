@@ -153,3 +153,13 @@ def test_the_tour_is_shorter_than_nearest_unseen_and_heeds_a_prior(flat):
     assert ours < 0.8 * theirs
     corner = [Region([(7, 3), (8, 3), (8, 4), (7, 4)], 1000)]
     assert plan_route(Searcher(site, START, absent=0, prior=corner), 0.9).distance_for(0.5) < 8
+
+
+def test_a_pose_beside_an_island_of_free_cells_stays_in_the_robots_region(flat):
+    occupancy = flat.occupancy.copy()
+    occupancy[20, 1:7] = occupancy[14, 1:7] = occupancy[[15, 19], 6] = 100  # a niche, one cell wide
+    searcher = Searcher(dataclasses.replace(flat, occupancy=occupancy), START, policy="max-var")
+    region = searcher.site.region
+    assert (searcher.site.floor.drivable & ~region).any()
+    searcher.tell((0.5, 1.75, 0))
+    assert searcher.site.region is region

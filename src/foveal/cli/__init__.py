@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from foveal.cli import calibrate, evaluate, explore, foveate, thesis, search
+from foveal.cli import calibrate, evaluate, explore, foveate, search, thesis
 from foveal.errors import FovealError, UsageError
 
 app = typer.Typer(

@@ -73,6 +73,9 @@ def search(
         str | None,
         Option(metavar="NEAR,FAR", help="Map: for each m² in an image. Default: 0.0002,0.001."),
     ] = None,
+    look_cost: Annotated[
+        Number, Option(metavar="M", help="Map: the driving that one stop is worth. Default: 0.05.")
+    ] = None,
     cell: Annotated[Number, Option(metavar="M", help="Map: the grid's size. Default: 0.1.")] = None,
     world: Annotated[
         Path | None, Option(metavar="FILE", help="Flatland: your own segments, as YAML or JSON.")
@@ -91,6 +94,7 @@ def search(
         "radius": radius,
         "field_of_view": None if fov is None else math.radians(fov),
         "range": reach,
+        "look_cost": look_cost,
         "miss": _numbers("--miss", miss, (2,), "NEAR,FAR, such as 0.05,0.3"),
         "false_alarms": _numbers("--false-alarms", false_alarms, (2,), "NEAR,FAR, such as 0,0.001"),
     }
@@ -221,7 +225,7 @@ def _report(
         finished = [outcome.correct for outcome in outcomes if outcome.finished]
         print(
             f"{first.policy}, {first.commit}: {len(finished)} of {episodes} finished, "
-            f"{sum(finished)} right; {'mean ' if episodes > 1 else ''}{steps:.4g} steps, "
+            f"{sum(finished)} right; {'mean ' if episodes > 1 else ''}{round(steps, 1):g} steps, "
             f"distance {distance:.2f}{unit}, regret {regret:.2f}"
         )
     if folder:

@@ -99,9 +99,9 @@ def control_authority(worlds: Sequence[TradeOff]) -> Any:
     figure.suptitle("Figure 4. From the passive observer (left) to the omnipotent one (stars)")
     left, middle, right = figure.subplots(1, 3)
     for k, clutter in enumerate(sorted({world.clutter for world in worlds})):
-        group = TradeOff(
-            *map(np.array, zip(*(w for w in worlds if w.clutter == clutter), strict=True))
-        )
+        rows = [world for world in worlds if world.clutter == clutter]
+        columns: Any = map(np.array, zip(*rows, strict=True))
+        group = TradeOff(*columns)  # each field now has a first axis over worlds
         colour, volume = f"C{k}", group.volume.mean(axis=0)
         _band(left, BUDGETS, group.mean_volume, color=colour, label=f"{clutter} segments")
         left.plot(BUDGETS, group.least_volume.mean(axis=0), ":", color=colour)

@@ -10,5 +10,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Compile with Numba. Infinities keep their meaning, since they mark what can't be reached."""
-    options = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
-    return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
+    fastmath = {"reassoc", "contract", "nsz"}
+    compile_ = numba.njit(cache=True, nogil=True, fastmath=fastmath, error_model="numpy")
+    return cast(Function, compile_(function))

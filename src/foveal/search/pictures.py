@@ -50,7 +50,8 @@ class Plan:
             self._flatland(image)
         else:
             self._camera(image, trace.poses[step])
-        self._line(image, trace.path(step), PATH, 2)
+        path = trace.path(step)
+        self._line(image, path, PATH, 2 if len(path) < 1000 else 1)
         self._line(image, [trace.poses[step][:2], trace.goals[step]], PATH, 1)
         self._dot(image, trace.poses[0][:2], START, 6, -1)
         self._dot(image, trace.poses[step][:2], PATH, 5, -1)
@@ -65,7 +66,8 @@ class Plan:
         self._line(image, [(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)], FAINT, 1)
         brightest = max(segments[:, 4:].max(initial=0), 1e-9)
         for segment in segments:  # the more radiant, the darker on paper
-            pieces = 1 if segment[4] == segment[5] else 8
+            span = math.dist(segment[:2], segment[2:4]) * self.scale
+            pieces = 1 if segment[4] == segment[5] else 2 + int(span)
             ends = np.linspace(segment[:2], segment[2:4], pieces + 1)
             for k, radiance in enumerate(np.linspace(segment[4], segment[5], pieces)):
                 grey = round(185 - 165 * radiance / brightest)

@@ -78,7 +78,7 @@ def expected_cost(
     unseen, cost, at, share = 1.0, 0.0, start, 1 / (64 * words)
     for goal in tour:
         while True:
-            ahead = np.int64(hop[goal, at])
+            ahead = hop[goal, at]
             cost += unseen * max(distance[goal, at] - distance[goal, ahead], least)
             count = u64(0)
             for w in range(words):

@@ -34,7 +34,7 @@ class Floor:
                 "The map has no free space: every cell is occupied or unknown. "
                 "Check its negate, mode and free_thresh."
             )
-        self.open = self.pool(free).all(axis=(1, 3))
+        self.open: NDArray = np.asarray(self.pool(free).all(axis=(1, 3)))
         framed = np.pad(self.pool(free).reshape(rows * self.factor, -1), 1).view(np.uint8)
         pixels = cv2.distanceTransform(framed, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[1:-1, 1:-1]
         # Metres from each cell's centre to the edge of the nearest obstacle.

@@ -14,10 +14,11 @@ from foveal.search.building.belief import Belief
 from foveal.search.building.site import Site
 from foveal.search.sampling import resample
 
-PLACES = 4096  # cells that stand for the posterior
-FIRST_ROUNDS, FIRST_TRIALS, TRIALS, HEAT, FIRST_HEAT = 10, 10000, 2000, 0.0003, 0.004
-TAIL = 3.5
-LOOK = 1.0
+PLACES = 4096  # cells drawn from the posterior to price a tour
+# Rounds of annealing, as trials and heat: for a new tour, and at each waypoint.
+BUILD = [(10_000, heat) for heat in np.linspace(0.004, 0.0003, 10)]
+REVISE = [(2000, 0.0003)]
+TAIL = 3.5  # a target that the tour misses costs this many times the average
 
 
 class Goal(NamedTuple):
@@ -95,11 +96,11 @@ class Tour(Policy):
 
     def prepare(self, cell: int) -> None:
         """Improve the tour, or build one if there is none."""
-        rounds = [(TRIALS, HEAT)]
+        rounds = REVISE
         if not self.expected:  # a first guess: a sweep as wide as the range
             area = len(self._cells) * self.site.floor.cell**2
             self.expected = area / self.site.robot.range
-            rounds = [(FIRST_TRIALS, heat) for heat in np.linspace(FIRST_HEAT, HEAT, FIRST_ROUNDS)]
+            rounds = BUILD
         start, network = int(self.viewpoints.owner[cell]), self.viewpoints.network
         for trials, heat in rounds:
             shows = self.viewpoints.shows(self.sample(PLACES), self.site.detection, self.rng)
@@ -128,7 +129,7 @@ class Tour(Policy):
         return self.approach(cell, self.likeliest())
 
     def _worth(self, chance: float) -> bool:
-        return chance * self.expected > self.site.robot.look_cost * LOOK
+        return chance * self.expected > self.site.robot.look_cost
 
 
 class BestImage(Policy):

@@ -117,7 +117,7 @@ class Searcher:
                 self._course.drop()
                 return
             at = [np.interp(ahead, along, coordinate) for coordinate in path.T]
-        self._move(self.site.obstructed(as_pose(at)[:2], radius), self.pose)
+        self._move(self.site.obstructed(as_pose(at)[:2], radius, self.pose[:2]), self.pose)
 
     def path(self) -> NDArray:
         """The vertices of the drive to the current goal, shape (n, 2)."""

@@ -76,8 +76,8 @@ class Site:
     def random_start(self, rng: np.random.Generator) -> Pose:
         return self.pose(rng.choice(np.flatnonzero(self.region)), rng.uniform(-math.pi, math.pi))
 
-    def obstructed(self, point: ArrayLike, radius: float) -> "Site":
-        """The same site with a disc that stops robot and sight. `settle` must follow."""
+    def obstructed(self, point: ArrayLike, radius: float, robot_at: ArrayLike) -> "Site":
+        """The robot's site once a disc at `point` stops both it and its sight."""
         source = self.floor.source
         x, y = source.to_grid(point) / source.resolution - 0.5
         rows, columns = source.occupancy.shape
@@ -85,19 +85,22 @@ class Site:
         across = np.sqrt(np.maximum(reach**2 - (np.arange(rows) - y) ** 2, 0))
         disc = np.abs(np.arange(columns) - x) < across[:, None]
         changed = dataclasses.replace(source, occupancy=np.where(disc, OCCUPIED, source.occupancy))
-        return Site(changed, self.robot, cell=self.floor.cell)
+        floor = Floor(changed, self.robot.radius, self.floor.cell)
+        cell = floor.nearest(robot_at, floor.drivable & self.region)
+        if cell is None:
+            raise UsageError("That obstacle would cover the robot: move it, or make it smaller.")
+        return Site(changed, self.robot, floor.points(cell), floor.cell)
 
     def settle(self, point: ArrayLike) -> tuple["Site", int]:
         """The drivable cell for a robot at `point`, and a site whose region holds that cell."""
-        cell = self.floor.nearest(point, self.floor.drivable)
-        if cell is None:
+        if (cell := self.floor.nearest(point, self.region)) is not None:
+            return self, cell
+        if (cell := self.floor.nearest(point, self.floor.drivable)) is None:
             x, y = np.asarray(point)
             raise UsageError(
                 f"The robot can't be at ({x:g}, {y:g}): the map has no room for it near there. "
                 "Poses are in the map's frame, in metres."
             )
-        if self.region.flat[cell]:
-            return self, cell
         return Site(self.floor.source, self.robot, self.floor.points(cell), self.floor.cell), cell
 
 

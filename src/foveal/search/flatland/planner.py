@@ -3,8 +3,8 @@
 The paper's policies value the image at a goal, and ignore both the way there and what comes
 after. This one prices every image on a path. Until the target shows itself it follows the tour
 that would reveal it soonest (`foveal.search.tours`). After that it takes the path that would
-soonest tell the remaining hypotheses apart. Paths run through the candidates, whose views are
-known; only the next step is rendered afresh, on a ring of headings.
+soonest tell the remaining hypotheses apart. Paths are priced at fixed viewpoints, whose images
+are rendered once; only the last few steps are refined between them.
 """
 
 import math
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from foveal.policies.travel import Course
 from foveal.search import tours
 from foveal.search.compiled import kernel
+from foveal.search.flatland.hypotheses import lattice
 from foveal.search.flatland.paths import Destinations
 from foveal.search.flatland.policies import Move, sighted
 from foveal.search.flatland.posterior import Posterior
@@ -22,134 +23,150 @@ from foveal.search.flatland.values import separations
 from foveal.search.flatland.world import World
 from foveal.search.sampling import resample, thin
 
-HEADINGS = 12
 SURE = 0.8  # the chance of a sighting at which searching gives way to telling apart
+TIP = 0.015  # how far past a segment's end its viewpoint lies
 
 PLACES = 2048  # targets drawn from the posterior while searching
 NOTICE = 0.14  # a view shows a target with chance 1 − exp(−NOTICE · |δ|² / σ²)
-TAIL = 1.5
-TRIALS, FIRST_TRIALS, HEAT = 1000, 8000, 0.005
-TIPS = 0.015
+FIRST_TRIALS, TRIALS, HEAT = 8000, 1000, 0.005  # of annealing, for a new tour and at each step
 
 RIVALS = 32  # hypotheses that stand for the posterior after a sighting
 SOFTNESS = 0.3  # γ of `_steps_to_settle`
-DWELL, SETTLE_TAIL = 4, 3.0  # steps
+DWELL = 4  # steps for which a plan may wait at its goal
+HEADINGS, NEAR = 12, 5  # moves tried between viewpoints, within so many steps of the goal
+PATIENCE = 10  # steps of telling apart, after which goals may lie far off and are held
 
 
 class Planner:
     """Indecisive, it improves its plan at every step; stubborn, only on reaching a waypoint."""
 
     def __init__(self, world: World, commit: str, rng: np.random.Generator) -> None:
-        self.world, self.rng = world, rng
+        self.world, self.rng, self.step = world, rng, world.settings.step
         self.course: Course[int] = Course(commit)
         self.tour = np.empty(0, np.int64)
         self.expected = 40.0  # steps until a sighting
-        step, tips = world.settings.step, _tips(world)
-        points = np.vstack([world.candidates.points, tips])
-        self.nodes = Destinations(world.roadmap, points)
-        self.views = (world.views, world.camera.views(tips, world.hypotheses.shapes))
+        self._settling = 0  # plans made since a sighting
+        self._held: Course[int] = Course("stubborn")
+        self._refined: NDArray | None = None  # a move to make in place of the one to the goal
+
+        side = int(np.clip(round(0.8 / self.step), 8, 20))
+        self.spacing = 1 / side / self.step  # between viewpoints, in steps
+        points, self.views = world.candidates.points, [world.views]
+        extra = _tips(world)
+        if side != world.settings.candidates:
+            points, self.views, extra = points[:0], [], np.vstack([lattice(side), extra])
+        extra = extra[
+            np.isfinite(Destinations(world.roadmap, extra).distances(world.start[None])[0])
+        ]
+        self.views.append(world.camera.views(extra, world.hypotheses.shapes))
+        self.viewpoints = Destinations(world.roadmap, np.vstack([points, extra]))
+        self.size = size = len(self.viewpoints.points)
+        self._passes = np.zeros(size, int)
+
         contrast = np.vstack([world.hypotheses.contrast(views) for views in self.views])
-        fade = np.float32(-NOTICE / world.settings.noise**2)
-        self._notice = (255.5 - 255 * np.exp(contrast * fade)).astype(np.uint8)  # chance, of 255
-        self._settling = 0
-        self.size = size = len(points)
-        self.spacing = 1 / world.settings.candidates / step  # between candidates, in steps
-        # Columns: the candidates, then the points that the next step could end at.
+        contrast *= -NOTICE / world.settings.noise**2
+        self._notice = (255.5 - 255 * np.exp(contrast)).astype(np.uint8)  # a chance, out of 255
+        # Columns: the viewpoints, then the agent's position or the ends of its possible moves.
         distance = np.zeros((size, size + HEADINGS + 2), np.float32)
         self.network = tours.Network(distance, np.zeros(distance.shape, np.int16), 1.0)
-        self._connect(points, 0)
+        self._connect(self.viewpoints.points, 0)
 
     def move(self, position: NDArray, posterior: Posterior) -> Move:
-        step = self.world.settings.step
-        self._chosen: NDArray | None = None
+        self._refined = None
         goal = self.course.follow(lambda: self._plan(position, posterior))
         if goal is None:
             return Move(position[None], position)
-        point = self.nodes.points[goal]
-        path = self.nodes.walk(position, goal, step) if self._chosen is None else self._chosen
+        point, path = self.viewpoints.points[goal], self._refined
+        if path is None:
+            path = self.viewpoints.walk(position, goal, self.step)
         if np.array_equal(path[-1], point):
             self.course.drop()
-            self.tour = self.tour[self.tour != goal]
+            self._held.drop()
+            self.tour = self.tour[1:] if goal in self.tour[:1] else self.tour
         return Move(path, point)
 
     def _plan(self, position: NDArray, posterior: Posterior) -> int | None:
         if not self.size:
             return None
         self._connect(position[None], self.size)
-        if sighted(posterior) > SURE:
+        if sighted(posterior) <= SURE and (goal := self._search(posterior)) is not None:
+            self._held.drop()
+            return goal
+        self._settling += 1
+        if self._settling <= PATIENCE:
             return self._settle(position, posterior)
-        return self._search(position, posterior)
+        return self._held.follow(lambda: self._settle(position, posterior))
 
     def _connect(self, points: NDArray, column: int) -> None:
         """Fill the network's columns for ways that start at `points`."""
-        steps = self.nodes.distances(points) / self.world.settings.step
+        steps = self.viewpoints.distances(points) / self.step
         self.network.distance[:, column : column + len(points)] = steps.T
         _link(self.network, column, column + len(points), self.spacing)
 
-    def _options(self, position: NDArray, goal: int) -> tuple[list[NDArray], NDArray]:
-        """The moves to compare, and their ends: towards `goal`, none, and round a ring."""
-        step = self.world.settings.step
-        direct = self.nodes.walk(position, goal, step)
-        dx, dy = direct[1] - position
-        headings = math.atan2(dy, dx) + math.tau * np.arange(1, HEADINGS + 1) / (HEADINGS + 1)
-        ring = self.world.roadmap.ring(position, step, headings)
-        paths = [direct, position[None], *(np.array([position, end]) for end in ring)]
-        ends = np.vstack([direct[-1], position, ring])
-        self._connect(ends, self.size)
-        return paths, ends
-
-    def _search(self, position: NDArray, posterior: Posterior) -> int | None:
+    def _search(self, posterior: Posterior) -> int | None:
         targets = resample(posterior.weights[:-1], PLACES, self.rng)
         luck = self.rng.integers(255, size=PLACES + 64 * self.size, dtype=np.uint8)
         draws = np.lib.stride_tricks.sliding_window_view(luck, PLACES)[:-1:64]
         shows = np.packbits(self._notice.take(targets, axis=1) > draws, axis=1).view(np.uint64)
-        trials, tail = TRIALS if len(self.tour) else FIRST_TRIALS, TAIL * self.expected + 20
+        trials, tail = TRIALS if len(self.tour) else FIRST_TRIALS, 1.5 * self.expected + 20
         self.tour, self.expected = tours.improve(
             self.tour, self.size, self.network, shows, tail, self.rng, trials, HEAT
         )
-        return int(self.tour[0]) if len(self.tour) else self._settle(position, posterior)
+        if not len(self.tour):
+            return None
+        # A path only passes near the viewpoints that it is priced at. One that is passed again
+        # and again, and still has something to show, must be stood on.
+        passed = int(self.network.hop[self.tour[0], self.size])
+        self._passes[passed] += 1
+        owed = self._passes[passed] > 3 and tours.chances(shows[passed, None])[0] > 0.01
+        return passed if owed else int(self.tour[0])
 
     def _settle(self, position: NDArray, posterior: Posterior) -> int:
         world, settings = self.world, self.world.settings
-        roots = np.sqrt(posterior.weights)
+        roots = np.sqrt(posterior.weights)  # so that faint rivals are drawn too
         index, kept = thin(roots, RIVALS, self.rng)
-        truths = kept * roots[index]
-        odds = (posterior.weights[index][:, None] / posterior.weights[index]) ** SOFTNESS
-        doubt = (odds / (settings.tolerance / 10) ** SOFTNESS).astype(np.float32)
+        truths = (kept * roots[index] / (kept @ roots[index])).astype(np.float32)
+        odds = posterior.weights[index][:, None] / posterior.weights[index]
+        doubt = ((odds / (settings.tolerance / 10)) ** SOFTNESS).astype(np.float32)
         np.fill_diagonal(doubt, 0)
-        fade = np.float32(-SOFTNESS / 2 / settings.noise**2)
-        changes = np.vstack([world.hypotheses.changes(views, index) for views in self.views])
-        factors = np.exp(separations(changes) * fade)
 
-        self._settling += 1
-        tail = SETTLE_TAIL * (1 + (self._settling / 8) ** 3)
+        def fading(changes: NDArray) -> NDArray:
+            return np.exp(separations(changes) * np.float32(-SOFTNESS / 2 / settings.noise**2))
+
+        factors = fading(
+            np.vstack([world.hypotheses.changes(views, index) for views in self.views])
+        )
+        tail = 3 * (1 + (self._settling / 8) ** 3)
 
         def steps(doubt: NDArray, start: int, goals: NDArray) -> NDArray:
-            shares = (truths / truths.sum()).astype(np.float32)
-            return _steps_to_settle(doubt, shares, factors, self.network, start, goals, DWELL, tail)
+            return _steps_to_settle(doubt, truths, factors, self.network, start, goals, tail)
 
         goals = np.argsort(steps(doubt, self.size, np.arange(self.size)))[:12]
-        paths, ends = self._options(position, int(goals[0]))
-        few = world.hypotheses.subset(index)
-        first = np.exp(separations(few.changes(world.camera.views(ends, few.shapes))) * fade)
+        if self.network.distance[goals[0], self.size] > (NEAR if self._settling <= PATIENCE else 0):
+            return int(goals[0])
+        direct = self.viewpoints.walk(position, goals[0], self.step)
+        ring = world.roadmap.ring(position, self.step, np.arange(HEADINGS) * math.tau / HEADINGS)
+        paths = [direct, position[None], *(np.array([position, end]) for end in ring)]
+        ends, few = np.array([path[-1] for path in paths]), world.hypotheses.subset(index)
+        self._connect(ends, self.size)
+        first = fading(few.changes(world.camera.views(ends, few.shapes)))
         costs = np.array([steps(doubt * first[i], self.size + i, goals) for i in range(len(ends))])
         best, goal = divmod(int(costs.argmin()), len(goals))
-        self._chosen = paths[best]
+        self._refined = paths[best]
         return int(goals[goal])
 
 
 def _tips(world: World) -> NDArray:
-    """The reachable points just past each end of a segment, which see both of its sides."""
+    """The free points just past each end of a segment, which see both of its sides."""
     ends = world.clutter[:, :4].reshape(-1, 2, 2)
     outward = ends - ends[:, ::-1]
-    tips = (ends + TIPS * outward / np.linalg.norm(outward, axis=2, keepdims=True)).reshape(-1, 2)
-    tips = tips[world.roadmap.free(tips)][: 999 if TIPS else 0]
-    return tips[np.isfinite(Destinations(world.roadmap, tips).distances(world.start[None])[0])]
+    tips = (ends + TIP * outward / np.linalg.norm(outward, axis=2, keepdims=True)).reshape(-1, 2)
+    return tips[world.roadmap.free(tips)]
 
 
 @kernel
 def _link(network: tours.Network, begin: int, end: int, spacing: float) -> None:
-    """For ways from columns begin..end, find the nearby candidate that each passes closest to."""
+    """For ways from columns begin..end, find the nearby viewpoint that each passes closest to."""
     distance, hop, _ = network
     size = len(distance)
     near = np.empty(size, np.int64)
@@ -176,7 +193,6 @@ def _steps_to_settle(
     network: tours.Network,
     start: int,
     goals: NDArray,
-    dwell: int,
     tail: float,
 ) -> NDArray:
     """The expected steps until the search ends, on the way to each goal and waiting there.
@@ -184,7 +200,7 @@ def _steps_to_settle(
     If i is true, an image multiplies the odds of a rival j by exp(−|μᵢ − μⱼ|² / 2σ²) on average
     (in the logarithm). doubt[j, i] is those odds over the odds at which the search ends, to a
     power γ < 1 that allows for the noise. With Dᵢ = Σⱼ doubt[j, i], the search goes on with a
-    chance of about Dᵢ / (1 + Dᵢ).
+    chance of about Dᵢ / (1 + Dᵢ). What is left at the end costs tail · ln(1 + Dᵢ).
     """
     distance, hop, least = network
     count = len(truths)
@@ -202,9 +218,9 @@ def _steps_to_settle(
             waited, going_on = max(waited, 0), 0.0
             for i in range(count):
                 going_on += truths[i] * total[i] / (np.float32(1) + total[i])
-            if waited == dwell or going_on < 0.003:
+            if waited == DWELL or going_on < 0.003:
                 break
-            ahead = np.int64(hop[goal, at])
+            ahead = hop[goal, at]
             out[g] += going_on * max(distance[goal, at] - distance[goal, ahead], least)
             waited += at == goal
             at = ahead

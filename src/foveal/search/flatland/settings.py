@@ -53,6 +53,8 @@ class Settings:
         within("the number of lengths", len(self.lengths), 1, 8)
         for length in self.lengths:
             within("each of lengths", length, 1e-3, 1)
+        hypotheses = self.centres**2 * 2 * len(self.lengths) * self.colours
+        within("hypotheses × candidates", hypotheses * max(self.candidates, 20) ** 2, 1, 3e7)
 
     @classmethod
     def parse(cls, assignments: Iterable[str], **others: Any) -> "Settings":
