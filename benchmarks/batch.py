@@ -45,7 +45,8 @@ def make_folder(folder: Path, count: int) -> Path:
 
 def work(folder: str, out: str, formats: str) -> None:
     """Runs in a process of its own. It prints a line when ready, and its figures at the end."""
-    foveal.explore(min(Path(folder).iterdir()), detector=bright)
+    with tempfile.TemporaryDirectory() as scratch:  # so that all is imported
+        foveal.explore(min(Path(folder).iterdir()), detector=bright).save(scratch, formats)
     print(flush=True)
     started = time.perf_counter()
     batch = Batch(folder, out, detector=bright, looks=2, formats=formats)
@@ -80,13 +81,16 @@ def contents(folder: Path) -> dict[Path, bytes]:
 
 def kills(scratch: Path) -> None:
     """After each kill, every file must be as an unbroken run writes it, and none may be gone."""
-    images, formats = make_folder(scratch / "images", 60), "picture,csv,coco,yolo"
+    images, formats = make_folder(scratch / "images", 40), "picture,csv,coco,yolo"
     each, _ = json.loads(start(images, scratch / "whole", formats).communicate()[0])
     expected, out = contents(scratch / "whole"), scratch / "killed"
+    out.mkdir()
     rng, held, lost, damaged, midway = random.Random(0), set(), 0, 0, 0
     for _ in range(KILLS):
-        process = start(images, out, formats)
-        time.sleep(rng.uniform(0, 6 * each))
+        untouched, process = out.stat().st_mtime_ns, start(images, out, formats)
+        while out.stat().st_mtime_ns == untouched:  # until it has passed the images that are done
+            time.sleep(0.001)
+        time.sleep(rng.uniform(0, 4 * each))
         midway += process.poll() is None
         process.kill()
         process.wait()

@@ -50,11 +50,11 @@ def test_a_detector_that_takes_batches_is_given_them():
             return [spots.find(view) for view in views]
 
     pixels, remote = spots.picture((1920, 1080)), Remote()
-    result = foveal.explore(pixels, detector=remote, looks=8)
-    assert (result.detector_calls, remote.sizes) == (8, (4, 3))
+    result = foveal.explore(pixels, detector=remote, looks=21)
+    assert (result.detector_calls, remote.sizes) == (21, (2, 2, 3, 4, 4))
     spots.assert_found(result.objects)
-    foveal.explore(pixels, detector=remote, looks=8, batch=1)
-    assert remote.sizes == (4, 3)
+    foveal.explore(pixels, detector=remote, looks=8, batch=5)
+    assert remote.sizes[5:] == (5, 2)
 
 
 def test_a_detector_cannot_change_the_callers_image():

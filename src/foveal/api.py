@@ -122,20 +122,22 @@ class Search:
 
     @functools.cached_property
     def detector(self) -> Any:
-        """Checked against the classes and the calibration, and then loaded."""
+        """Checked against the classes and the calibration."""
         detect = load_detector(self._spec, self._threads)
         if self.calibration:
             self.calibration.check(detector=name_of(detect))
         if names := getattr(detect, "names", None):
             self._trial.classes.check(names)
-        if isinstance(self._spec, str | os.PathLike) and hasattr(detect, "load"):
-            detect.load()
         return detect
+
+    def load(self) -> None:
+        """Load the weights of a detector that would otherwise wait for its first call."""
+        if isinstance(self._spec, str | os.PathLike) and hasattr(self.detector, "load"):
+            self.detector.load()
 
     @functools.cached_property
     def settings(self) -> dict[str, Any]:
-        batch = self.options["batch"] or getattr(self.detector, "batch_size", 1)
-        return defaults() | declared_input(self.detector) | self.options | {"batch": batch}
+        return defaults() | declared_input(self.detector) | self.options
 
     def open(self, image: Source) -> Scene:
         return open_scene(image, self.options["bands"])
@@ -146,8 +148,9 @@ class Search:
         options = {k: v for k, v in self.settings.items() if k not in OUTSIDE_THE_LOOP}
         if options["calibration"]:  # its file is read once
             options["calibration"] = self.calibration
-        explorer = Explorer(scene.size, **{"valid": scene.valid} | options)
-        while gazes := explorer.ask(self.settings["batch"]):
+        options.setdefault("valid", scene.valid)
+        explorer = Explorer(scene.size, **options)
+        while gazes := explorer.ask(self._batch(len(explorer.looks))):
             views = [explorer.retina.render(scene, gaze) for gaze in gazes]
             for gaze, view, found in zip(
                 gazes, views, detect_all(self.detector, views), strict=True
@@ -163,6 +166,11 @@ class Search:
             source=source,
             settings=self.settings,
         )
+
+    def _batch(self, made: int) -> int:
+        """The first looks gain most from seeing each other's results, so batches start small."""
+        best = getattr(self.detector, "batch_size", 1)
+        return self.options["batch"] or max(min(best, made // 3), 1)
 
 
 def explore(
@@ -183,17 +191,18 @@ def explore(
         on_look: called after each look.
         options: those of `Explorer`, such as `classes`, `looks` and `recall`, and:
             bands: the red, green and blue bands, or one grey, numbered from 1.
-            batch: the looks to choose and detect at once. The default is the detector's own
-                `batch_size`, or 1, which lets each look profit from the last.
+            batch: the looks to choose and detect at once. By default batches grow from 1 to the
+                detector's own `batch_size`, which on a CPU is 1.
             threads: for a model from a file. The default is one for each core.
     """
     search, source = Search(detector, **options), _file_of(image)
     if source is None:
         return search.run(search.open(image), name or "image", on_look=on_look)
     checked_kind(source)
+    _ = search.detector  # a wrong one is refused before a large image is decoded
     with ThreadPoolExecutor(1) as reader:
         scene = reader.submit(search.open, image)
-        _ = search.detector  # loads meanwhile
+        search.load()
     return search.run(scene.result(), name or source.name, source.absolute(), on_look)
 
 

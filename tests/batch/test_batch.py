@@ -40,8 +40,7 @@ def test_our_own_output_is_not_taken_for_input(folder):
     before = {path: path.read_bytes() for path in folder.rglob("*.*")}
     assert searched(folder, folder, formats="picture,csv,coco,yolo") == NAMES
     assert searched(folder, folder / "out", formats="picture") == NAMES
-    everything = [path for path in sorted(folder.iterdir()) if path.name != "out"]
-    assert searched(everything, folder, looks=2) == NAMES
+    assert searched(sorted(folder.iterdir()), folder / "out", looks=2) == NAMES
     assert all(path.read_bytes() == content for path, content in before.items())
 
 

@@ -115,6 +115,8 @@ def test_images_with_no_labels(tmp_path):
         (SPLIT | {"labels/val/é.txt": "1 40 25 40 30"}, "not pixels"),
         (SPLIT | {"data.yaml": "nc: 2"}, "needs `names`"),
         (SPLIT | {"data.yaml": "names: [a,\n"}, "not YAML"),
+        (SPLIT | {"dataset.yaml": "names: [a, b]"}, "differ"),
+        ({"a.json": coco().replace('"no"', "null"), "é.png": None}, "has no name"),
         ({"images/a.png": None, "labels/a.txt": ROW}, "no data.yaml"),
         ({"a.json": coco()[:-20], "é.png": None}, "is not JSON"),
         ({"a.json": coco(category_id=9), "é.png": None}, "no category with the id 9"),

@@ -58,9 +58,8 @@ class Batch:
             raise UsageError("The annotations give ids to the coco format, which isn't chosen.")
         with _as_wrong_call():
             self._job = Job.of(detector, options, self.out, self._formats)
-            self._inputs = Inputs.gather(
-                [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-            )
+            given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+            self._inputs = Inputs.gather(given, self.out)
             self._ids = None
             if "coco" in self._formats and self._inputs.items:
                 from foveal.outputs.coco import CocoIds
@@ -96,7 +95,9 @@ class Batch:
                 self.tables += self._write_table(Collection(sources, self._load, self._ids), name)
             except (InputError, OSError) as error:
                 yield Outcome("", str(error))
-        remove_partial({(self.out / name).parent for name in done} | {self.out}, before=started)
+        folders = {self.out, *((self.out / name).parent for name in done)}
+        folders.update(folder for table in self.tables for folder in table.glob("**/"))
+        remove_partial(folders, before=started)
 
     def _outcomes(self, on_look: OnLook | None) -> Iterator[Outcome]:
         items = self._inputs.items

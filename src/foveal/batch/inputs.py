@@ -33,7 +33,7 @@ class Inputs:
     single: bool
 
     @classmethod
-    def gather(cls, given: Iterable[str | os.PathLike[str]]) -> "Inputs":
+    def gather(cls, given: Iterable[str | os.PathLike[str]], out: Path) -> "Inputs":
         paths = [Path(path) for path in given]
         if not paths:
             raise UsageError("No image or folder is named.")
@@ -46,6 +46,8 @@ class Inputs:
             if os.path.isdir(path):  # noqa: PTH112
                 known = len(faults)
                 found = list_images(path, lambda e: faults.append(f"{e.filename}: {e.strerror}."))
+                if not found and len(paths) > 1 and _absolute(path) == _absolute(out):
+                    continue
                 if not found and len(faults) == known:
                     faults.append(f"{path} holds no images.")
                 images += found
@@ -76,8 +78,7 @@ def _is_own_output(path: Path) -> bool:
         form.suffix for form in FORMATS.values() if form.suffix and name.endswith(form.suffix)
     )
     return (
-        name.endswith(PICTURE)
-        or name.startswith("foveal.coco.")
+        name.endswith((PICTURE, ".coco.index.json"))
         or any(name == form.together for form in FORMATS.values())
         or any(path.with_name(name.removesuffix(suffix) or name).is_file() for suffix in derived)
     )

@@ -107,12 +107,16 @@ class Job:
         settings["calibration"] = calibration and asdict(calibration)
         return json.dumps([self.identity, settings], default=_stable_repr).encode()
 
-    def load(self) -> None:
+    def check(self) -> None:
         """A fault of the detector's is no image's, and ends the run."""
         try:
             _ = self.search.detector
         except InputError as error:
             raise UsageError(str(error)) from error
+
+    def load(self) -> None:
+        self.check()
+        self.search.load()
 
     def is_new(self, item: Item) -> bool:
         """Whether it is an image with no result yet, which is sure to need the detector."""

@@ -31,9 +31,11 @@ _job: Job
 
 def in_this_process(job: Job, items: Sequence[Item], on_look: OnLook | None) -> Iterator[Outcome]:
     """Each image is decoded while the model loads, or works on the one before."""
+    if needed := job.is_new(items[0]):
+        job.check()
     with ThreadPoolExecutor(1) as reader:
         ahead = reader.submit(job.prepare, items[0])
-        if job.is_new(items[0]):
+        if needed:
             job.load()
         for following in (*items[1:], None):
             prepared = ahead.result()

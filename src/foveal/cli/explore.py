@@ -51,7 +51,8 @@ def explore(
         Option(metavar="FILE", help="A COCO file whose ids to use, if it isn't with the images."),
     ] = None,
     batch: Annotated[
-        int | None, Option(metavar="N", help="Looks in one call: by default 8 on a GPU, else 1.")
+        int | None,
+        Option(metavar="N", help="Looks in one call: by default up to 8 on a GPU, else 1."),
     ] = None,
     workers: Annotated[
         int | None, Option(metavar="N", help="Work on N images at once, in local processes.")

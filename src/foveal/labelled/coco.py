@@ -34,6 +34,8 @@ class CocoFile:
         stored = read_json(path)
         with _reading(path):
             images, categories = stored["images"], stored["categories"]
+            if not all(x["name"] or x["name"] == 0 for x in categories):
+                raise InputError(f"In {path}, a category has no name.")
             return cls(
                 path,
                 [x | {"id": x["id"], "file_name": composed(x["file_name"])} for x in images],

@@ -69,6 +69,8 @@ def _find_description(folder: Path) -> Path | None:
         files = sorted(file for suffix in YAML for file in place.glob(f"[!.]*{suffix}"))
         named = [file for file in files if file.stem in ("data", "dataset")]
         named = named or [file for file in files if b"names:" in file.read_bytes()]
+        if len({tuple(class_names(file).items()) for file in named}) > 1:
+            raise InputError(f"{named[0]} and {named[1]} differ. Name one in place of the folder.")
         named += [place / name for name in NAME_LISTS if (place / name).is_file()]
         if named:
             return named[0]

@@ -1,0 +1,79 @@
+"""What is lost by choosing several looks at once, and by a detector that drops its weak boxes.
+
+python benchmarks/batch_looks.py DATA
+
+It prints AP50 with YOLOv8n. Detector calls are cached, so a second run takes seconds.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+import foveal
+from foveal.detectors.model import GPU_BATCH
+from foveal.evaluation.cache import CachedDetector
+from foveal.evaluation.metrics import average_precision
+from foveal.labelled import read_labelled
+from foveal.retinas.zoom import tiles
+from foveal.scenes import open_scene
+
+#: Ultralytics' default, and so that of most slicer callbacks.
+THRESHOLD = 0.25
+LOOKS = 13
+
+
+def strong_only(detector):
+    def detect(view: np.ndarray) -> foveal.Detections:
+        found = detector(view)
+        top = found.scores.max(axis=1, keepdims=True)
+        kept = foveal.Detections(found.xyxy, found.scores * (found.scores == top), found.names)
+        return kept[top[:, 0] >= THRESHOLD]
+
+    return detect
+
+
+def tiled(scene, detector, **options) -> foveal.Explorer:
+    """The whole image and every tile, fused as foveal's own looks are."""
+    explorer = foveal.Explorer(scene.size, **options)
+    for window in [(0, 0, *scene.size), *tiles(scene.size, (640, 640))]:
+        gaze = explorer.retina.gaze(window)
+        view = explorer.retina.render(scene, gaze)
+        explorer.tell(gaze, detector(view), view=view)
+    return explorer
+
+
+def measure(folder: Path, full) -> None:
+    labelled, strong = read_labelled(folder), strong_only(full)
+    options = {"classes": labelled.classes, "min_confidence": 0}
+    ways = {
+        "one at a time": (full, 1),
+        "growing batches": (full, None),
+        "batches of 8": (full, 8),
+        "strong boxes only": (strong, 1),
+    }
+    runs: dict[str, list] = {}
+    for image in labelled.images:
+        scene = open_scene(image.path)
+        for way, (detector, batch) in ways.items():
+            run = foveal.explore(scene, detector=detector, batch=batch, looks=LOOKS, **options)
+            runs.setdefault(way, []).append(run)
+        free = foveal.explore(scene, detector=strong, **options)
+        runs.setdefault("strong boxes only, no budget", []).append(free)
+        runs.setdefault("strong boxes only, tiling", []).append(tiled(scene, strong, **options))
+    for name, results in runs.items():
+        truths, found = [x.truth for x in labelled.images], [run.objects for run in results]
+        calls = np.mean([len(run.looks) for run in results])
+        _, ap50 = average_precision(truths, found)
+        print(f"{folder.name}: {name}: {100 * ap50:.1f} in {calls:.1f} calls")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    data = parser.parse_args().data
+    yolo = CachedDetector(foveal.load_detector(data / "detectors/yolov8n_int8_640.onnx"))
+    yolo.batch_size = GPU_BATCH
+    yolo.batch = lambda views: list(map(yolo, views))
+    for name in ("drone4k", "traffic"):
+        measure(data / "scenes" / name, yolo)
