@@ -1,6 +1,6 @@
 """What is lost by choosing several looks at once, and by a detector that drops its weak boxes.
 
-python benchmarks/batch_looks.py DATA
+python benchmarks/batch_looks.py DATA [SET...]
 
 It prints AP50 with YOLOv8n. Detector calls are cached, so a second run takes seconds.
 """
@@ -71,9 +71,10 @@ def measure(folder: Path, full) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    data = parser.parse_args().data
+    parser.add_argument("sets", nargs="*", default=["drone4k"])
+    data, sets = vars(parser.parse_args()).values()
     yolo = CachedDetector(foveal.load_detector(data / "detectors/yolov8n_int8_640.onnx"))
     yolo.batch_size = GPU_BATCH
     yolo.batch = lambda views: list(map(yolo, views))
-    for name in ("drone4k", "traffic"):
+    for name in sets:
         measure(data / "scenes" / name, yolo)
