@@ -6,6 +6,7 @@ It prints AP50 with YOLOv8n. Detector calls are cached, so a second run takes se
 """
 
 import argparse
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ from foveal.scenes import open_scene
 
 #: Ultralytics' default, and so that of most slicer callbacks.
 THRESHOLD = 0.25
-LOOKS = 13
+BUDGETS = (5, 13)
 
 
 def strong_only(detector):
@@ -55,9 +56,9 @@ def measure(folder: Path, full) -> None:
     runs: dict[str, list] = {}
     for image in labelled.images:
         scene = open_scene(image.path)
-        for way, (detector, batch) in ways.items():
-            run = foveal.explore(scene, detector=detector, batch=batch, looks=LOOKS, **options)
-            runs.setdefault(way, []).append(run)
+        for (way, (detector, batch)), looks in itertools.product(ways.items(), BUDGETS):
+            run = foveal.explore(scene, detector=detector, batch=batch, looks=looks, **options)
+            runs.setdefault(f"{way}, {looks} looks", []).append(run)
         free = foveal.explore(scene, detector=strong, **options)
         runs.setdefault("strong boxes only, no budget", []).append(free)
         runs.setdefault("strong boxes only, tiling", []).append(tiled(scene, strong, **options))

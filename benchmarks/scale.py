@@ -2,11 +2,12 @@
 
 python benchmarks/scale.py DATA [--work FOLDER] [--only gigapixel,fusing,startup]
 
-The image is made of copies of a 4K photo. It takes 0.4 GB in the work folder, where it is kept.
+The image is made of copies of a 4K photo. It takes 0.5 GB in the work folder, where it is kept.
 """
 
 import argparse
 import json
+import os
 import resource
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from pathlib import Path
 import numpy as np
 
 import foveal
+from foveal.files import replacing
 
 SIZE = (40_000, 30_000)
 LOOKS = 100
@@ -27,57 +29,58 @@ def photo(data: Path) -> Path:
     return min((data / "scenes/drone4k/images").iterdir())
 
 
-def make_image(data: Path, work: Path, kind: str) -> Path:
-    """A tiled TIFF with a "pyramid", or a "plain" one in strips."""
+def in_a_process(function: str, *arguments: object) -> bytes:
+    """A process starts with its parent's peak memory, so the parent must stay small."""
+    script = f"import scale, sys; scale.{function}(*sys.argv[1:])"
+    command = [sys.executable, "-c", script, *map(str, arguments)]
+    return subprocess.check_output(command, cwd=Path(__file__).parent)
+
+
+def make_image(source: str, path: str) -> None:
+    """A tiled TIFF with a pyramid, or one in strips if its name is plain.tif."""
     import pyvips
 
-    path = work / f"{kind}.tif"
-    if not path.exists():
-        source = pyvips.Image.new_from_file(photo(data)).copy_memory()
-        layout = {"tile": True, "pyramid": True, "tile_width": 256, "tile_height": 256}
-        source.embed(0, 0, *SIZE, extend="mirror").tiffsave(
-            work / "making.tif", compression="jpeg", Q=85, **layout if kind == "pyramid" else {}
-        )
-        (work / "making.tif").replace(path)
-    return path
+    layout = {"tile": True, "pyramid": True, "tile_width": 256, "tile_height": 256}
+    mosaic = pyvips.Image.new_from_file(source).copy_memory().embed(0, 0, *SIZE, extend="mirror")
+    with replacing(Path(path)) as scratch:
+        mosaic.tiffsave(scratch, compression="jpeg", Q=85, **{} if "plain.tif" in path else layout)
+
+
+def clocks() -> tuple[float, float]:
+    return time.perf_counter(), time.process_time()
 
 
 def measure_looks(image: str, detector: str) -> None:
-    """Runs in a process of its own, so that the peak memory is this image's."""
     detect = foveal.load_detector(detector)
     detect(np.zeros((640, 640, 3), np.uint8))
-    clock = [time.perf_counter()]
+    times = [clocks()]
     result = foveal.explore(
-        image, detector=detect, looks=LOOKS, on_look=lambda _: clock.append(time.perf_counter())
+        image, detector=detect, looks=LOOKS, on_look=lambda _: times.append(clocks())
     )
     with tempfile.TemporaryDirectory() as out:
         result.save(out)
-    figures = {
-        "looks": result.detector_calls,
-        "look": np.diff(clock)[1:].mean(),
-        "first": clock[1] - clock[0],
-        "peak": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6 * 1.024,
-    }
-    print(json.dumps(figures))
+    first, *others = np.diff(times, axis=0)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    print(json.dumps([first.tolist(), np.mean(others, axis=0).tolist(), len(others), peak]))
 
 
-def gigapixel(data: Path, work: Path, kind: str = "pyramid") -> None:
-    figures = []
-    for image in (photo(data), make_image(data, work, kind)):
-        script = "import scale, sys; scale.measure_looks(*sys.argv[1:])"
-        command = [sys.executable, "-c", script, image, data / DETECTOR]
-        figures.append(
-            own := json.loads(subprocess.check_output(command, cwd=Path(__file__).parent))
-        )
+def gigapixel(data: Path, work: Path, name: str = "pyramid.tif") -> None:
+    if not (work / name).exists():
+        in_a_process("make_image", photo(data), work / name)
+    looks = []
+    for image in (photo(data), work / name):
+        first, each, count, peak = json.loads(in_a_process("measure_looks", image, data / DETECTOR))
+        looks.append(each)
         print(
-            f"{image.name}: first look after {own['first']:.2f} s, {own['looks'] - 1} more at "
-            f"{own['look'] * 1e3:.1f} ms each, peak memory {own['peak']:.2f} GB"
+            f"{image.name}: first look after {first[0]:.2f} s ({first[1]:.2f} s of CPU), {count} "
+            f"more at {each[0] * 1e3:.1f} ms ({each[1] * 1e3:.1f}), peak memory {peak:.2f} GB"
         )
-    print(f"A look at 1.2 gigapixels takes {figures[1]['look'] / figures[0]['look']:.2f}× as long")
+    wall, cpu = np.divide(looks[1], looks[0])
+    print(f"A look at 1.2 gigapixels takes {wall:.2f}× as long ({cpu:.2f}× the CPU)")
 
 
 def plain(data: Path, work: Path) -> None:
-    gigapixel(data, work, "plain")
+    gigapixel(data, work, "plain.tif")
 
 
 def fuse(count: int, spread: bool) -> float:
@@ -108,24 +111,39 @@ def fusing(_data: Path, _work: Path) -> None:
         )
 
 
-def startup(data: Path, _work: Path) -> None:
-    """The whole command with one look and no picture, beside one call of the detector."""
-    seconds = []
+def startup(data: Path, work: Path) -> None:
+    """From a new interpreter's start to the command's first look, beside one call of DETR."""
+    script = """
+import os, sys, time
+from foveal.cli import main
+from foveal.detectors.detr import Detr
+def report(self, view, detect=Detr.__call__):
+    print(time.time(), time.process_time())
+    detect(self, view)
+    print(time.time(), time.process_time(), flush=True)
+    os._exit(0)
+Detr.__call__ = report
+main()
+"""
+    command = [sys.executable, "-c", script, "explore", photo(data), f"--out={work / 'out'}"]
+    # An installed package has its bytecode at hand.
+    settings = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(work)}
+    runs, calls = [], []
     for _ in range(4):
-        with tempfile.TemporaryDirectory() as out:
-            command = ["explore", photo(data), "--looks=1", "--format=json", f"--out={out}"]
-            started = time.perf_counter()
-            subprocess.run(
-                [sys.executable, "-m", "foveal", *command], check=True, capture_output=True
-            )
-            seconds.append(time.perf_counter() - started)
-    detect, view, calls = foveal.load_detector(), np.zeros((480, 853, 3), np.uint8), []
+        started = time.time()
+        printed = subprocess.check_output(command, env=settings).split()
+        runs.append(np.array(printed, float).reshape(2, 2) - (started, 0))
+    detect = foveal.load_detector()
     for _ in range(4):
-        started = time.perf_counter()
-        detect(view)
-        calls.append(time.perf_counter() - started)
-    whole, call = min(seconds), min(calls)
-    print(f"A command of one look: {whole:.2f} s, or {whole / call:.1f} DETR calls of {call:.3f} s")
+        before = clocks()
+        detect(np.zeros((480, 853, 3), np.uint8))
+        calls.append(np.subtract(clocks(), before))
+    call = np.min(calls, axis=0)
+    for moment, (wall, cpu) in zip(("begins", "ends"), np.min(runs, axis=0), strict=True):
+        print(
+            f"The first look {moment} after {wall:.2f} s, or {wall / call[0]:.1f} DETR calls "
+            f"({cpu:.2f} s of CPU, or {cpu / call[1]:.1f} calls)"
+        )
 
 
 if __name__ == "__main__":

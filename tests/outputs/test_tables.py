@@ -71,7 +71,8 @@ def test_coco_says_what_has_no_id(tmp_path, images):
     assert [bool(error and "no COCO results" in error) for error in errors] == [True, False, True]
     assert len(json.loads((tmp_path / "foveal.coco.json").read_text())) == 2
     annotate(tmp_path / "a.json", images[1], [("pedestrian", 1)])
-    assert "pedestrian=red" in explore_many(images[0], tmp_path, **options)[-1].error
+    with pytest.raises(UsageError, match="pedestrian=red"):
+        explore_many(images[0], tmp_path, **options)
     annotate(tmp_path / "a.json", ["other.png"])
     with pytest.raises(UsageError, match="lists none"):
         explore_many(images[0], tmp_path, **options)

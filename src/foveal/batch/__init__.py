@@ -84,6 +84,8 @@ class Batch:
         yield from (Outcome("", fault) for fault in self._inputs.faults)
         for outcome in self._outcomes(on_look):
             if outcome.counts is not None:
+                if self._ids and not done:  # now, and not after the last image
+                    self._ids.check(self._load(outcome.name))
                 done.add(outcome.name)
                 if self._ids and outcome.name not in self._ids.images and not outcome.error:
                     fault = f"{outcome.name} isn't in {self._ids.path}, so it has no COCO results."

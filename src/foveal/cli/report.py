@@ -24,7 +24,8 @@ def follow(batch: Batch, looks: int | None) -> int:
             elif outcome.counts is not None and not outcome.resumed:
                 say(f"{tally.position()} {outcome.name}: {_found(outcome.counts)}")
             bar.update(images, completed=tally.seen)
-            bar.update(looking, completed=0)
+            if not outcome.resumed:
+                bar.reset(looking, visible=False)
     if len(batch) > 1:
         say(f"{tally.summary()}\n  Results are in {batch.out}")
     if batch.tables:

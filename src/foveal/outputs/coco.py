@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from foveal.detectors.names import COCO_IDS
-from foveal.errors import InputError, UsageError
+from foveal.errors import UsageError
 from foveal.files import PARTIAL, replacing
 from foveal.labelled.coco import CocoFile, find_files
 from foveal.outputs.subject import Collection, Subject
@@ -50,10 +50,12 @@ class CocoIds:
     def category(self, label: str) -> Any:
         return self.categories.get(_key(label))
 
-    def check(self, labels: list[str]) -> None:
+    def check(self, subject: Subject) -> None:
         """Refuse classes of which the file has none, since every object would be left out."""
-        if labels and all(self.category(label) is None for label in labels):
-            raise InputError(
+        labels, looks = subject.labels, subject.run.looks
+        known = subject.settings.get("classes") or not any(x.detections.partial for x in looks)
+        if known and labels and all(self.category(label) is None for label in labels):
+            raise UsageError(
                 f"No class that was searched for is a category of {self.path}. Name them as it "
                 f"does, as in --classes '{next(iter(self.categories), 'name')}={labels[0]}'."
             )
@@ -75,8 +77,8 @@ def write_all(collection: Collection, path: Path) -> None:
 def _entries(collection: Collection, index: "_Index") -> Iterator[dict[str, Any]]:
     for subject in collection:
         ids = collection.ids or index.add(subject)
-        if collection.ids and not any(look.detections.partial for look in subject.run.looks):
-            collection.ids.check(subject.labels)
+        if collection.ids:
+            collection.ids.check(subject)
         for label, confidence, (x0, y0, x1, y1) in subject.rows():
             image, category = ids.images.get(subject.image), ids.category(label)
             if image is not None and category is not None:

@@ -21,6 +21,8 @@ LOADERS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 #: What a JPEG ends in if its data stops early. That is only a warning, as are harmless faults.
 GREY = bytes([128] * 3)
+#: The rows to ask of a streaming decoder at once, since libvips copies each request.
+ROWS = 16
 
 
 class VipsLayer:
@@ -52,14 +54,15 @@ class VipsLayer:
 
     def read(self, window: Window) -> np.ndarray:
         x0, y0, x1, y1 = window
-        area = x0, y0, x1 - x0, y1 - y0
         try:
             if window == (0, 0, *self.size):
                 samples = self.image.write_to_memory()
             elif self.tiled:  # a write ends by dropping the decoded tiles, which would pile up
-                samples = self.image.crop(*area).write_to_memory()
+                samples = self.image.crop(x0, y0, x1 - x0, y1 - y0).write_to_memory()
             else:
-                samples = pyvips.Region.new(self.image).fetch(*area)
+                samples, region = bytearray(), pyvips.Region.new(self.image)
+                for y in range(y0, y1, ROWS):
+                    samples += region.fetch(x0, y, x1 - x0, min(ROWS, y1 - y))
             if self._kind == "jpeg" and y1 == self.size[1] and samples[-3:] == GREY:
                 VipsLayer(self._path, "jpeg", strict=True).image.avg()
         except pyvips.Error as error:
