@@ -15,6 +15,8 @@ MOST_SHRINKING = 9
 CELL = 0.1
 #: The widths, in cells, of the three kernels: an object, its neighbours, and its district.
 KERNELS = (0.6, 1.8, 5.0)
+#: A cell is in view when its centre is this many cells inside a window.
+IN_VIEW = 0.4
 
 
 def divide(size: Size, aperture: Aperture) -> list[Window]:
@@ -51,6 +53,8 @@ class Chart:
         self.texture = np.zeros((3, len(self.seen)), np.float32)
         self.textured = False
         self._kernels = [(_gaussian(self.rows, k), _gaussian(self.columns, k)) for k in KERNELS]
+        #: The middle kernel's sum, which is less near the chart's edge.
+        self.neighbourhood = self.spread(np.ones_like(self.seen), 1)
 
     def cell_of(self, points: np.ndarray) -> np.ndarray:
         """The index of the cell nearest each of (N, 2) points."""
@@ -105,13 +109,9 @@ class Chart:
         strongest = cv2.dilate(blobs, np.ones((8, 8), np.uint8))[4::8, 4::8].reshape(-1, 3)
         light = np.log(strongest[:, 0].astype(np.float32) + 1.5)
         colour = np.log(strongest[:, 1:].sum(axis=1, dtype=np.float32) + 1.5)
-        around = self.spread(light, 1) / self.spread(np.ones_like(light), 1)
+        around = self.spread(light, 1) / self.neighbourhood
         self.texture = np.stack([light - 3, light - around, colour - 2])
         self.textured = True
-
-
-#: Nearly all of a cell must lie inside a window.
-IN_VIEW = 0.4
 
 
 def _gaussian(count: int, width: float) -> np.ndarray:

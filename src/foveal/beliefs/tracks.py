@@ -52,6 +52,8 @@ class Tracks:
     #: (N,) its highest score, and its score in the first look that covered it.
     peak: np.ndarray
     opening: np.ndarray
+    #: (N,) about the best resolution at which it gave no box at all, before it first did.
+    hidden_at: np.ndarray
     #: (N,) the best resolution of a look that covered it.
     resolution: np.ndarray
     #: (N,) the wanted column with the most score, and its share of the wanted columns' sum.
@@ -67,7 +69,8 @@ class Tracks:
         self.gazes: list[Gaze] = []
         self._windows = np.empty((0, 4))
         shapes = {"xyxy": [4], "side_weight": [4], "scores": [0], "sums": [6], "crowding": [4]}
-        shapes |= {name: [] for name in ("missed", "peak", "opening", "resolution", "purity")}
+        shapes |= {name: [] for name in ("missed", "peak", "opening", "hidden_at")}
+        shapes |= {"resolution": [], "purity": []}
         self._arrays = [*shapes, "label"]
         vars(self).update({k: np.zeros((0, *shape), np.float32) for k, shape in shapes.items()})
         self.label = np.zeros(0, int)
@@ -110,12 +113,14 @@ class Tracks:
         self.looks += [[] for _ in fresh]
         self.xyxy[fresh] = seen.xyxy[new]
         self._count_misses(fresh, boxes.touching(self._windows, gaze.window).tolist())
-        self.opening[fresh] = np.where(self.resolution[fresh] > 0, 0, wanted[new])
+        earlier = self.resolution[fresh]
+        self.opening[fresh] = np.where(earlier > 0, 0, wanted[new])
 
         self.gazes.append(gaze)
         self._windows = np.vstack([self._windows, gaze.window])
         self._count_misses(np.delete(near, partners), [len(self.gazes) - 1])
         self._add_sightings(rows, seen, wanted)
+        self.hidden_at[fresh] = np.sqrt(earlier * self.resolution[fresh])
         return self._settle(np.concatenate([near, fresh]))
 
     def objects(self, confidence: np.ndarray, min_confidence: float) -> Objects:

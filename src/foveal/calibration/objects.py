@@ -1,7 +1,8 @@
 """Fitting the object model to surveys."""
 
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy.optimize import minimize
@@ -13,14 +14,16 @@ from foveal.calibration.rehearsal import Rehearsal
 from foveal.calibration.survey import Survey
 from foveal.classes import Classes
 from foveal.observation.objects import DetectionCurve, ObjectModel
-from foveal.observation.regression import Regression
 from foveal.record import FOUND
 from foveal.retinas.zoom import magnification
 
-#: Hidden units, when a model is fitted from nothing.
-HIDDEN = {"existence": 8, "density": 12, "reach": 0}
+#: Hidden units, when a model is fitted from nothing. The forecasts carry over to other kinds of
+#: scene better without any.
+HIDDEN = {"existence": 12, "doubt": 0, "density": 0, "reach": 0, "shortfall": 0}
 #: The precision of the prior on weights: about zero from nothing, or about the start's.
-STIFFNESS = {"existence": 30.0, "density": 30.0, "reach": 30.0}
+STIFFNESS = {"existence": 60.0, "doubt": 10.0, "density": 30.0, "reach": 10.0, "shortfall": 10.0}
+#: The share of looks made at a zoom drawn at random, so that every zoom gives samples.
+WANDERING = 0.3
 #: A box of this score counts as a detection, for the chance of detection.
 DETECTED = 0.25
 
@@ -28,46 +31,41 @@ DETECTED = 0.25
 def fit_object_model(
     surveys: list[Survey], start: ObjectModel, rng: np.random.Generator, *, afresh: bool = False
 ) -> ObjectModel:
-    """Rehearse with `start` and fit the confidences; rehearse with those and fit the forecasts.
+    """Fit each part in turn, on searches rehearsed with the parts fitted before it.
 
     The weights are drawn towards `start`'s, so a few images are enough, unless `afresh`.
     """
 
-    def refit(part: str, samples: Samples, link: Literal["logit", "log"]) -> Regression:
-        old = getattr(start, part)
-        if not len(samples.weights):
-            return old
-        first = regression.blank(samples, HIDDEN[part], rng) if afresh else old
-        return regression.fit(first, samples, link, STIFFNESS[part], anchored=not afresh)
+    def refit(part: str, parts: list[Samples]) -> ObjectModel:
+        if not any(len(samples.weights) for samples in parts):
+            return model
+        samples = Samples.join(parts)
+        first = regression.blank(samples, HIDDEN[part], rng) if afresh else getattr(start, part)
+        link: Literal["logit", "log"] = "logit" if part == "existence" else "log"
+        fitted: Any = regression.fit(first, samples, link, STIFFNESS[part], anchored=not afresh)
+        return replace(model, **{part: fitted})
+
+    def rehearsals(chosen: list[Survey], wandering: float) -> Iterator[Rehearsal]:
+        return (Rehearsal(survey, model, rng, wandering) for survey in chosen)
 
     # Where any labels exist, they alone say what is true.
     judged = [survey for survey in surveys if survey.truth] or surveys
-    existence, sightings = [], []
-    for survey in judged:
-        rehearsal = Rehearsal(survey, start, rng)
-        existence += rehearsal.existence()
-        sightings.append(_sightings(survey, rehearsal.belief.objects(FOUND).xyxy))
-    model = replace(
-        start,
-        detection=fit_detection_curve(*np.hstack(sightings), prior=start.detection),
-        existence=refit("existence", Samples.join(existence), "logit"),
-    )
+    sightings = np.hstack([_sightings(survey, start, rng) for survey in judged])
+    model = replace(start, detection=fit_detection_curve(start.detection, *sightings))
+    model = refit("existence", [s for r in rehearsals(judged, WANDERING) for s in r.existence()])
 
-    density, reach = [], []
-    for survey in surveys:
-        rehearsal = Rehearsal(survey, model, rng)
+    doubt, density = [], []
+    for rehearsal in rehearsals(surveys, WANDERING):
+        doubt += rehearsal.doubt()
         density += rehearsal.density()
-        reach += rehearsal.reach()
-    model = replace(model, density=refit("density", Samples.join(density), "log"))
-    if not reach:
-        return model
-    steps = Samples.join(reach)
-    steps = replace(steps, offset=model.density(steps.features)[0])
-    return replace(model, reach=refit("reach", steps, "log"))
+    model = refit("doubt", doubt)
+    model = refit("density", density)
+    model = refit("reach", [s for r in rehearsals(surveys, WANDERING) for s in r.reach()])
+    return refit("shortfall", [s for r in rehearsals(surveys, 0) for s in r.shortfall()])
 
 
 def fit_detection_curve(
-    sizes: np.ndarray, detected: np.ndarray, weights: np.ndarray, prior: DetectionCurve
+    prior: DetectionCurve, sizes: np.ndarray, detected: np.ndarray, weights: np.ndarray
 ) -> DetectionCurve:
     """The most probable curve, under a ceiling that stands for the misses that no zoom cures."""
     centre = np.log([prior.half_size, prior.slope])
@@ -81,10 +79,15 @@ def fit_detection_curve(
     return DetectionCurve(*np.exp(best[:2]).round(3).tolist())
 
 
-def _sightings(survey: Survey, found: np.ndarray) -> np.ndarray:
-    """(3, N): for each found object in each look that held it, its size there, whether it was
+def _sightings(survey: Survey, model: ObjectModel, rng: np.random.Generator) -> np.ndarray:
+    """(3, N): for each object in each look that held it, its size there, whether it was
     detected, and the survey's weight."""
     classes, parts = Classes(survey.classes), []
+    if truth := survey.truth:
+        wanted = [not classes.pools or label in classes.pools for label in truth.labels]
+        found = truth.xyxy[np.array(wanted, bool) & ~truth.crowd]
+    else:
+        found = Rehearsal(survey, model, rng).belief.objects(FOUND).xyxy
     for window, look in survey.looks.items():
         scores = classes.pool(look.detections)[:, : classes.wanted].max(axis=1, initial=0)
         seen = survey.retina.to_scene(look.gaze, look.detections.xyxy[scores >= DETECTED])

@@ -16,15 +16,13 @@ from foveal.beliefs.tracks import DUPLICATE
 from foveal.calibration.regression import Samples
 from foveal.calibration.survey import Survey, surveyed_lattices
 from foveal.classes import Classes
-from foveal.observation.objects import LEAST_STEP, ObjectModel, reach_basis
+from foveal.observation.objects import LEAST_STEP, REACH_FEATURES, ObjectModel, reach_basis
 from foveal.policies.windows import CLOSEST
 from foveal.policies.zoom import InformationPolicy
 from foveal.record import FOUND, Gaze, Window
 from foveal.retinas.zoom import magnification
 from foveal.stopping import Stopping
 
-#: The share of looks made at a zoom drawn at random, so that every zoom gives samples.
-WANDERING = 0.3
 #: About how many of a stage's dull cells, or tracks, are kept to stand for all of them.
 KEPT = 40
 
@@ -36,7 +34,11 @@ class Stage:
     gaze: Gaze
     here: Residents
     track_features: np.ndarray
+    doubt_features: np.ndarray
     cell_features: np.ndarray
+    information: float
+    search_features: np.ndarray
+    by_cell: np.ndarray
     seen: np.ndarray
     xyxy: np.ndarray
     labels: np.ndarray
@@ -45,7 +47,11 @@ class Stage:
 
 
 class Rehearsal:
-    def __init__(self, survey: Survey, model: ObjectModel, rng: np.random.Generator) -> None:
+    """Args: `wandering` is the share of looks made at a zoom drawn at random."""
+
+    def __init__(
+        self, survey: Survey, model: ObjectModel, rng: np.random.Generator, wandering: float = 0
+    ) -> None:
         self.survey, self.rng = survey, rng
         retina = survey.retina
         self.belief = belief = ObjectBelief(
@@ -61,7 +67,7 @@ class Rehearsal:
                 self.stages and Stopping(recall=1).satisfied(belief.progress(), choice)
             ):
                 break
-            wander = self.stages and rng.random() < WANDERING
+            wander = self.stages and choice.worthwhile and rng.random() < wandering
             self._look((wander and self._wander()) or choice.gaze.window)
 
     def existence(self) -> list[Samples]:
@@ -83,17 +89,38 @@ class Rehearsal:
             parts.append(Samples(stage.track_features[:, rows], targets[None, rows], weights))
         return parts
 
-    def density(self) -> list[Samples]:
-        """Each cell, with the information and the objects that the rest of the search got there."""
-        end, parts = self.stages[-1], []
-        found = end.confidence >= FOUND
+    def doubt(self) -> list[Samples]:
+        """Each track, with the square of the change in its confidence by the end."""
+        parts = []
         for stage in self._milestones():
+            now, end = (s.confidence[stage.here.rows] for s in (stage, self.stages[-1]))
+            keep, weights = self._thin((now > 0.1) | (end > 0.1))
+            features, targets = stage.doubt_features[:, keep], (end - now)[None, keep] ** 2
+            variance = (now * (1 - now))[keep]
+            parts.append(Samples(features, targets, weights * (variance > 0), None, _log(variance)))
+        return parts
+
+    def density(self) -> list[Samples]:
+        """Each cell, with the information from the tracks that later looks began there."""
+        end, parts = self.stages[-1], []
+        for stage in self._milestones():
+            later = end.confidence[end.here.rows] * (end.here.rows >= len(stage.confidence))
+            targets = self.chart.gather(end.here.cells, later**2)
+            keep, weights = self._thin(targets > 0.02)
+            parts.append(Samples(stage.cell_features[:, keep], targets[None, keep], weights))
+        return parts
+
+    def shortfall(self) -> list[Samples]:
+        """Each stage, with the objects that it lacked. Those near the end, where searches stop,
+        count for as much as the early ones with their many objects."""
+        end, parts = self.stages[-1], []
+        found = end.xyxy[end.confidence >= FOUND]
+        for stage in self.stages:
             known = stage.xyxy[stage.confidence >= FOUND]
-            late = end.xyxy[found][(boxes.iou(end.xyxy[found], known) <= 0.5).all(axis=1)]
-            missed = self.chart.gather(self.chart.cell_of(boxes.centres(late)), np.ones(len(late)))
-            targets = np.array([self._information(stage, end), missed])
-            keep, weights = self._thin(targets.max(axis=0) > 0.02)
-            parts.append(Samples(stage.cell_features[:, keep], targets[:, keep], weights))
+            missed = (boxes.iou(found, known) <= 0.5).all(axis=1).sum(keepdims=True)[None]
+            weight = 10 * self.survey.weight / len(self.stages) / (1 + stage.information)
+            offset = np.log([stage.information])
+            parts.append(Samples(stage.search_features, missed, np.array([weight]), None, offset))
         return parts
 
     def reach(self) -> list[Samples]:
@@ -107,25 +134,31 @@ class Rehearsal:
             keep, weights = self._thin(targets > 0.01, KEPT // 4)
             seen = before.seen[cells[keep]]
             basis = np.array(reach_basis(np.full_like(seen, resolution), seen))
-            features = before.cell_features[:, cells[keep]]
-            parts.append(Samples(features, targets[None, keep], weights, basis))
+            features = before.cell_features[:REACH_FEATURES, cells[keep]]
+            offset = _log(before.by_cell[cells[keep]])
+            parts.append(Samples(features, targets[None, keep], weights, basis, offset))
         return parts
 
     def _look(self, window: Window) -> None:
         belief, tracks, look = self.belief, self.belief.tracks, self.survey.looks[window]
         belief.update(look, None if self.stages else self.survey.overview)
         state = (
+            belief.forecasts()[0].information,
             self.chart.seen,
             tracks.xyxy[: tracks.count],
             tracks.label[: tracks.count],
-            belief.confidence,
+            belief.confidence(),
             tracks.crowding[: tracks.count, DUPLICATE] > 0,
         )
-        self.stages.append(Stage(look.gaze, *belief.latest, *map(np.copy, state)))
+        verdict, outlook = belief.verdict(0), belief.outlook()
+        features = verdict.features, *belief.latest_features
+        self.stages.append(
+            Stage(look.gaze, verdict.here, *features, *outlook, *map(np.copy, state))
+        )
 
     def _wander(self) -> Window | None:
         lattice = self._lattices[self.rng.integers(len(self._lattices))]
-        gain = self.belief.forecasts[0].gain(np.array([[lattice.resolution]]))
+        gain = self.belief.forecasts()[0].gain(np.array([[lattice.resolution]]))
         value, window = lattice.best(gain)
         return window if value > 0 else None
 
@@ -146,3 +179,7 @@ class Rehearsal:
         share = np.minimum(share, 1)
         keep = (self.rng.random(len(share)) < share).nonzero()[0]
         return keep, self.survey.weight / share[keep]
+
+
+def _log(values: np.ndarray) -> np.ndarray:
+    return np.log(values + 1e-9)

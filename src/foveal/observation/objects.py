@@ -9,6 +9,11 @@ from foveal.observation.regression import Regression, sigmoid
 
 #: A look must raise a place's resolution by this factor to show anything new.
 LEAST_STEP = 1.1
+#: No context raises a weak score's log-odds by much more than this: 0.05 never passes 0.3.
+MOST_BOOST = 1.9
+REGRESSIONS = ("existence", "doubt", "density", "reach", "shortfall")
+#: `ObjectModel.reach` reads this many of a cell's features. Given more, it overfits.
+REACH_FEATURES = 7
 
 
 @dataclass(frozen=True)
@@ -29,32 +34,44 @@ class DetectionCurve:
 
 @dataclass(frozen=True)
 class ObjectModel:
-    """Four fitted parts. `beliefs.evidence` lists the features that they read.
+    """Six fitted parts. `beliefs.evidence` lists the features that they read.
 
     Attributes:
         detection: the chance of detection by size, which weighs each look's evidence.
         existence: a track's features to the log-odds of a true box against a false one.
-        density: a cell's features to the logs of two Poisson rates: the information left in
-            it, and the number of objects still to be found in it.
+        doubt: a track's features to the log of the share of its variance, c(1 − c), that looking
+            everywhere would settle. That much information is left in it.
+        density: a cell's features to the log of the information in objects with no track yet.
         reach: a cell's features to the coefficients of `reach_basis`, which give the log of
-            the share of that information that one look brings.
+            the share of the information in the cell that one look brings.
+        shortfall: the search's features to the log of the objects still to be found for each
+            unit of information left.
     """
 
     detection: DetectionCurve
     existence: Regression
+    doubt: Regression
     density: Regression
     reach: Regression
+    shortfall: Regression
+
+    def sharpness(self, size: np.ndarray) -> np.ndarray:
+        """The weight of a look's evidence on an object: it rises later than the chance of
+        detection does, since a box that is barely found is also badly placed."""
+        return self.detection(size / 1.3) ** 2
 
     def confidence(self, features: np.ndarray) -> np.ndarray:
-        return sigmoid(self.existence(features)[0])
+        """`features[2]` is the logit of a track's best score."""
+        odds = self.existence(features)[0]
+        return sigmoid(np.minimum(odds, features[2] + MOST_BOOST + 2 * np.exp(features[2])))
 
     def to_dict(self) -> dict[str, Any]:
-        fitted = {name: getattr(self, name).to_dict() for name in ("existence", "density", "reach")}
+        fitted = {name: getattr(self, name).to_dict() for name in REGRESSIONS}
         return {"detection": vars(self.detection), **fitted}
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "ObjectModel":
-        fitted = (Regression.from_dict(stored[name]) for name in ("existence", "density", "reach"))
+        fitted = (Regression.from_dict(stored[name]) for name in REGRESSIONS)
         return cls(DetectionCurve(**stored["detection"]), *fitted)
 
 

@@ -1,5 +1,6 @@
 """The windows that the zoom retina can choose from, and the sum of a map over each."""
 
+import itertools
 import math
 from dataclasses import dataclass
 
@@ -13,6 +14,10 @@ from foveal.retinas.zoom import ZoomRetina, magnification
 CLOSEST = 2.0
 #: How far a window may reach into the next chart, as a share of the detector's input.
 HALO = 0.2
+#: Windows come in this many sizes. Wider ones add little to the overview.
+STEPS = 6
+#: A detector that takes any shape may have its windows widened by these factors, at equal area.
+STRETCHES = (1, 4 / 3, 3 / 4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,20 +68,17 @@ def surroundings(region: Window, retina: ZoomRetina) -> Window:
 
 
 def window_sizes(retina: ZoomRetina, limit: Size) -> list[Size]:
-    """The detector's input scaled in steps of √2, from the closest view to nearly `limit`."""
-    sizes: list[Size] = []
-    for step in range(12):
+    """The detector's input scaled in steps of √2, from the closest view up, cut to `limit`."""
+    aperture, sizes = retina.aperture, []
+    for step, stretch in itertools.product(range(STEPS), STRETCHES if aperture.any_shape else [1]):
         scale = math.sqrt(2) ** step / CLOSEST
-        width, height = (side * scale for side in retina.aperture.size)
-        if retina.aperture.any_shape:  # what doesn't fit one way is spent the other way
+        width, height = aperture.size[0] * scale * stretch, aperture.size[1] * scale / stretch
+        if aperture.any_shape:  # what doesn't fit one way is spent the other way
             area = width * height
             width = min(max(width, area / limit[1]), limit[0])
             height = area / width
-        size = min(round(width), limit[0]), min(round(height), limit[1])
-        if size == limit:
-            break
-        sizes.append(size)
-    return sizes
+        sizes.append((min(round(width), limit[0]), min(round(height), limit[1])))
+    return [size for size in dict.fromkeys(sizes) if size != limit]
 
 
 def lattices(chart: Chart, retina: ZoomRetina) -> list[Lattice]:

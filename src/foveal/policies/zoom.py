@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from foveal.beliefs.chart import Chart
-from foveal.beliefs.objects import Forecast, ObjectBelief
+from foveal.beliefs.forecast import Forecast
+from foveal.beliefs.objects import ObjectBelief
 from foveal.observation.objects import LEAST_STEP
 from foveal.policies import windows
 from foveal.policies.windows import Lattice
@@ -14,22 +15,27 @@ from foveal.protocols import Choice
 from foveal.record import Window
 from foveal.retinas.zoom import ZoomRetina
 
-#: A look is worth its call while it brings this much information, for a scene of one object.
-WORTH = 0.01
+#: A look is worth its call while it adds about this share to the information gathered so far.
+WORTH = 0.004
 #: The bar rises as this power of the number of objects, since each then matters less.
-WORTH_POWER = 0.5
+WORTH_POWER = 1.1
+#: With less information than this once most of it is seen sharply, a scene is taken to be empty.
+HOPELESS = 0.1
+#: A wide look also brings cues for later ones, so its gain counts 1 / resolution to this power.
+#: From a detector that gives no cues it counts that much less, as it will have to be repeated.
+FORESIGHT = 0.4
 
 
 def overviews(belief: ObjectBelief, retina: ZoomRetina) -> Iterator[Choice]:
     """A look at the whole of each chart that holds data and has had none."""
     for index, region in enumerate(belief.regions):
-        if index not in belief.forecasts and belief.chart(index).valid.any():
+        if index not in belief.glanced and belief.chart(index).valid.any():
             yield Choice(retina.gaze(windows.surroundings(region, retina)))
 
 
 @dataclass(eq=False)
 class _Offer:
-    """One chart's best window, given maps of what each lattice would gain, (lattices, cells)."""
+    """One chart's best window. `claimed` marks the cells of windows already chosen."""
 
     forecast: Forecast
     lattices: list[Lattice]
@@ -39,14 +45,15 @@ class _Offer:
 
     def bid(self, needed: float | None) -> "_Offer":
         """Value the windows by information or, given a resolution, by what they bring up to it."""
-        resolution = np.array([lattice.resolution for lattice in self.lattices])[:, None]
-        gains = self.forecast.gain(resolution)
-        if needed is not None:
-            sharp_enough = resolution[:, 0] * LEAST_STEP >= min(needed, resolution.max())
-            widest = np.where(sharp_enough, resolution[:, 0], np.inf).argmin()
-            wanting = (self.forecast.chart.seen * LEAST_STEP < needed) * gains[widest]
-            gains[:] = 0
-            gains[widest] = wanting**0.5
+        resolution = np.array([lattice.resolution for lattice in self.lattices], np.float32)
+        gains = self.forecast.gain(resolution[:, None])
+        if needed is None:
+            gains *= resolution[:, None] ** (-FORESIGHT if self.forecast.cued else FORESIGHT)
+        else:
+            sharp_enough = resolution * LEAST_STEP >= min(needed, resolution.max())
+            widest = sharp_enough & (resolution < LEAST_STEP * resolution[sharp_enough].min())
+            # The root favours windows that cover much over those that leave slivers.
+            gains = np.sqrt(gains) * (self.forecast.seen * LEAST_STEP < needed) * widest[:, None]
         if self.claimed is not None:
             gains *= ~self.claimed
         self.value, self.window = max(
@@ -88,7 +95,15 @@ class InformationPolicy:
             yield first
             yield from glances
             return
-        worth = WORTH * (1 + float(belief.confidence @ belief.confidence)) ** WORTH_POWER
+        if not belief.forecasts():
+            return
+        mass = belief.totals().mass
+        overall, recent = belief.luck.factors()
+        # A run of finds is heeded at once. A lull isn't, as the recent factor then returns to 1.
+        luck = max(overall, recent) if recent > 1 else overall
+        worth = WORTH * (0.1 + mass) ** WORTH_POWER / luck
+        if mass < HOPELESS and belief.progress().seen_sharply > 0.8:
+            worth = np.inf
         chosen: list[Window] = []
         yield from self._best(belief, chosen, None, worth)
         yield from self._best(belief, chosen, belief.needed_resolution(), 0)
@@ -98,7 +113,7 @@ class InformationPolicy:
         self, belief: ObjectBelief, chosen: list[Window], needed: float | None, worth: float
     ) -> Iterator[Choice]:
         """The windows of more value than `worth`, each given those chosen before it."""
-        offers = [self._offer(index, f, needed) for index, f in belief.forecasts.items()]
+        offers = [self._offer(index, f, needed) for index, f in sorted(belief.forecasts().items())]
         offers = [offer for offer in offers if offer.lattices]
         settled = 0
         while offers:

@@ -1,0 +1,81 @@
+"""foveal beside SAHI and supervision, on the same detector in the same run.
+
+Each of the four scene sets is scored with a model fitted without it. `--unseen` scores the shipped
+model instead, on mosaics of COCO test photos and with a detector that it was never fitted on.
+Detector outputs are cached, except while timing.
+"""
+
+import argparse
+import csv
+import math
+import pickle
+from pathlib import Path
+
+import fit_zoom
+import report
+from mosaics import write_mosaics
+from trials import BUDGETS, Trial, peer_methods
+
+from foveal import load_detector
+from foveal.evaluation.cache import CachedDetector
+from foveal.labelled import read_labelled
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="holds scenes/, coco/ and detectors/")
+    parser.add_argument("--out", type=Path, default=Path("out/benchmark"))
+    parser.add_argument("--sets", nargs="+", default=fit_zoom.SCENES)
+    parser.add_argument("--detectors", nargs="+", default=fit_zoom.FITTED)
+    parser.add_argument("--unseen", action="store_true")
+    parser.add_argument("--timed", type=int, default=2, help="images of each set to time")
+    parser.add_argument("--resume", action="store_true", help="keep the scores already in --out")
+    args = parser.parse_args()
+    args.out.mkdir(parents=True, exist_ok=True)
+
+    cases = [(name, detector) for name in args.sets for detector in args.detectors]
+    if args.unseen:
+        cases = [("mosaics", detector) for detector in args.detectors]
+        cases += [(name, "YOLOv5n") for name in args.sets]
+    results = {}
+    for name, kind in cases:
+        print(f"{name}, {kind} ...", flush=True)
+        detector = load_detector(fit_zoom.detector_spec(args.data, kind))
+        stored = args.out / f"{name}-{kind}.pickle"
+        if args.resume and stored.exists():
+            trial = pickle.loads(stored.read_bytes())
+        else:
+            trial = scored(args, name, CachedDetector(detector))
+        scores = results[name, kind] = report.Scores(trial)
+        if args.timed:
+            tiles = {key[1][0] for key in scores.keys("SAHI")}
+            settings = [scores.best("SAHI", tile) for tile in tiles] + [scores.best("supervision")]
+            settings += [key for key in peer_methods(detector) if key[0] == "one pass"]
+            trial.time(detector, settings, args.timed)
+        stored.write_bytes(pickle.dumps(trial))
+
+    print(report.tables(results))
+    rows = report.every_point(results)
+    with (args.out / "points.csv").open("w", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+    for cost in ("calls", "seconds")[: 1 + bool(args.timed)]:
+        report.plot(results, args.out / f"{cost}.png", cost)
+    print(f"Every point, with intervals, and the plots are in {args.out}.")
+
+
+def scored(args: argparse.Namespace, name: str, detector: CachedDetector) -> Trial:
+    folder = args.data / "scenes" / name
+    if name == "mosaics":
+        folder = write_mosaics(args.data / "coco/test", args.out / "mosaics", count=8)
+    held_out = None if args.unseen else fit_zoom.held_out(args.data, name, args.out, args.resume)
+    trial = Trial(read_labelled(folder), held_out)
+    trial.run_peers(detector)
+    so_far = report.Scores(trial)
+    trial.run_foveal(detector, max(math.ceil(so_far.calls(so_far.best("SAHI"))), BUDGETS[-1]))
+    return trial
+
+
+if __name__ == "__main__":
+    main()
