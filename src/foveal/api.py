@@ -170,7 +170,7 @@ class Search:
     def _batch(self, made: int) -> int:
         """The first looks gain most from seeing each other's results, so batches start small."""
         best = getattr(self.detector, "batch_size", 1)
-        return self.options["batch"] or max(min(best, made // 3), 1)
+        return self.settings["batch"] or max(min(best, made // 3), 1)
 
 
 def explore(

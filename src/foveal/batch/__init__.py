@@ -80,7 +80,8 @@ class Batch:
         Args:
             on_look: called after each look that is made in this process.
         """
-        started, done = time.time(), set()
+        started = time.time()
+        done: set[str] = set()
         yield from (Outcome("", fault) for fault in self._inputs.faults)
         for outcome in self._outcomes(on_look):
             if outcome.counts is not None:
