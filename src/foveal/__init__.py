@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from foveal.api import Result as Result
     from foveal.api import explore as explore
+    from foveal.batch import explore_many as explore_many
     from foveal.beliefs.fusion import fuse as fuse
     from foveal.beliefs.semantic import SemanticMap as SemanticMap
     from foveal.calibration import calibrate as calibrate
@@ -49,6 +50,7 @@ _MODULES = {
     "calibrate": "calibration",
     "evaluate": "evaluation.curves",
     "explore": "api",
+    "explore_many": "batch",
     "fit_dirichlet": "calibration.dirichlet",
     "foveate": "foveation",
     "fuse": "beliefs.fusion",

@@ -16,6 +16,16 @@ from foveal.observation.regression import logit
 
 #: The log acuity of a place that has never been in view; no look is below it.
 UNSEEN = -2.0
+#: A sighting weighs as this power of its resolution.
+POWER = 4
+
+
+def sharpness(size: np.ndarray) -> np.ndarray:
+    """The weight of a look that shows an object this many resolved pixels across.
+
+    It has no ceiling, since blur misleads a detector about large objects too.
+    """
+    return (size / 10) ** POWER
 
 
 def log_acuity(resolution: np.ndarray, scale: float) -> np.ndarray:
@@ -64,8 +74,8 @@ def snapshot(tracks: Tracks, chart: Chart, scale: float, softmax: bool) -> Snaps
         strength,
         sums[column.LOGIT] / hit,
         logit(tracks.peak[rows]),
-        np.log(hit + 0.01),
-        np.log(hit + missed + 0.01),
+        np.log(hit) / POWER - log_size,
+        np.log(sums[column.COUNT] / max(len(tracks.gazes), 1)),
         missed / (hit + missed),
         np.log(sums[column.COUNT]),
         sums[column.LOG_SIZE] / hit,

@@ -18,13 +18,10 @@ from foveal.beliefs.glimpse_evidence import UNSEEN, Snapshot
 from foveal.beliefs.tracks import Tracks
 from foveal.classes import Classes
 from foveal.observation.glimpses import GlimpseModel
-from foveal.observation.objects import DetectionCurve
 from foveal.record import FOUND, Gaze, Look, Objects, Progress
 from foveal.retinas.aperture import Aperture
 from foveal.retinas.fixating import FixatingRetina
 
-#: The weight of a look that shows an object so many resolved pixels across.
-SHARPNESS = DetectionCurve(half_size=40.0, slope=1.5)
 #: Cells are those that the zoom retina would have for an input this share of the field's side.
 CHART = 0.58
 
@@ -37,7 +34,7 @@ class Glimpses:
 
     def __init__(self, retina: FixatingRetina, classes: Classes) -> None:
         self.retina = retina
-        self.tracks = Tracks(retina, classes, SHARPNESS)
+        self.tracks = Tracks(retina, classes, evidence.sharpness)
         side = CHART * max(retina.field) * math.sqrt(0.75)
         self.chart = Chart((0, 0, *retina.size), Aperture((math.ceil(side),) * 2))
         self.chart.seen[:] = UNSEEN

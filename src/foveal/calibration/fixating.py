@@ -48,6 +48,7 @@ def view_image(
     everywhere = lattice(eye)
     chosen = [everywhere[i] for i in rng.permutation(len(everywhere))[:gazes]]
     looks = [Look(g, detector(eye.render(scene, g)).usable(g.view_size)) for g in chosen]
+    eye.release()
     if truth is not None:
         return Viewing(eye, looks, truth, classes)
     window = chosen[0].window

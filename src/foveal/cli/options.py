@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from foveal import detections
 
 Detector = Annotated[
-    str, Option(metavar="MODEL", help="detr, a folder of its weights, or an ONNX file.")
+    str, Option(metavar="MODEL", help="detr, an ONNX or .pt file, or a model's folder.")
 ]
 Classes = Annotated[
     str | None,

@@ -27,13 +27,11 @@ MOST_FIELDS, MOST_CANDIDATES_A_SIDE = 16, 50
 def assemble(
     setting: Setting, retina: FixatingRetina, belief: BeliefSpec, policy: PolicySpec, printed: bool
 ) -> Parts:
-    if tuple(retina.size) != setting.size:
-        raise UsageError(f"The retina is for a scene of {retina.size}, not {setting.size}.")
     if math.prod(retina.size) > MOST_FIELDS * math.prod(retina.field):
         raise UsageError(f"A scene may hold {MOST_FIELDS} fields of view at most. Widen the field.")
     everywhere = lattice(retina)
     # The size is mixed in so that one seed doesn't start a whole folder in the same corner.
-    rng = np.random.default_rng([int(setting.rng.integers(2**32)), *setting.size])
+    rng = np.random.default_rng([int(setting.rng.integers(2**32)), *retina.size])
     first = everywhere[rng.integers(len(everywhere))]
     calibration = setting.calibration
     if belief is None:

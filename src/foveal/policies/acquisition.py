@@ -112,6 +112,8 @@ class GainSpread(MapGain):
 
 def upper_confidence(weight: float = 1.0, *, printed: bool = False) -> Criterion:
     """Eq. 2.49. As `printed` it adds the variance; the usual bound adds the standard deviation."""
+    if not np.isfinite(weight):
+        raise UsageError(f"The bound's weight must be finite, not {weight}.")
     return lambda mean, variance, _: mean + weight * (variance if printed else np.sqrt(variance))
 
 

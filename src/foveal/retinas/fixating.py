@@ -37,11 +37,12 @@ class FixatingRetina:
         input_size: int | Size | None = 640,
     ) -> None:
         radii = np.ravel(fovea).astype(float)
-        if len(radii) not in (1, 2) or not (np.isfinite(radii) & (radii >= 1)).all():
-            raise UsageError(f"fovea is one radius or two, of 1 px or more, not {fovea!r}.")
+        if len(radii) not in (1, 2) or not ((radii >= 1) & (radii <= 10_000)).all():
+            raise UsageError(f"fovea is one radius or two, of 1 to 10,000 px, not {fovea!r}.")
         self.size = size
         self.fovea = radii[[0, -1]]
-        self.field = (min(field[0], size[0]), min(field[1], size[1])) if field else size
+        width, height = (whole_number("field", side, 1) for side in field or size)
+        self.field = min(width, size[0]), min(height, size[1])
         self.frame = Aperture.of(input_size).view_size(*self.field) if input_size else self.field
         #: That of the array for the detector.
         self.view_size = self.frame
@@ -86,9 +87,15 @@ class FixatingRetina:
         return Gaze((x0, y0, x0 + self.field[0], y0 + self.field[1]), self.view_size, (x, y))
 
     def render(self, scene: Scene, gaze: Gaze) -> np.ndarray:
+        if scene.size != tuple(self.size):
+            raise UsageError(f"The retina is for a scene of {self.size}, not {scene.size}.")
         if not (self._held and self._held[0] is scene and self._held[1] == gaze.window):
             self._held = scene, gaze.window, self.prepare(scene.read(gaze.window, self.frame))
         return self.transform(self._held[2], self.centre(gaze))
+
+    def release(self) -> None:
+        """Let go of the latest scene and its prepared frame."""
+        self._held = None
 
     def centre(self, gaze: Gaze) -> np.ndarray:
         """A gaze's fixation in pixels of the frame."""

@@ -66,12 +66,15 @@ class TessellatedRetina(FixatingRetina):
         return receptive.paint(values, self.nodes[rows] + centre, self.sigmas[rows], self.frame)
 
     def cortex(self, prepared: np.ndarray, centre: np.ndarray) -> np.ndarray:
-        """The split cortical image: the two halves of the field meet at the fovea."""
+        """The split cortical image: the two halves of the field meet at the fovea.
+
+        Eq. 2.6 turns the left half upside down; it is drawn upright.
+        """
         rows, values = self.responses(prepared, centre)
         radius, angle = cortical(self.nodes[rows], self.alpha)
         gap = 0.9 * self.alpha  # no node lies nearer than α to either half's pole
         scale = np.divide(CORTEX_SIZE, (2 * (np.abs(radius).max() - gap), math.pi))
-        places = np.stack([radius - np.sign(radius) * gap, angle], axis=1)
+        places = np.stack([radius - np.sign(radius) * gap, np.sign(radius) * angle], axis=1)
         sigmas = self.sigmas[rows] / np.stack([np.ones_like(radius), np.abs(radius)], axis=1)
         middle = np.divide(CORTEX_SIZE, 2)
         return receptive.paint(

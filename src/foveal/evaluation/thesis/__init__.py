@@ -37,7 +37,7 @@ def reproduce(
     *,
     detector: DetectorSpec = "detr",
     calibration: Path | None = None,
-    yolo: DetectorSpec | None = None,
+    yolo: "DetectorSpec | None" = None,
     fit: Path | None = None,
     images: int = 150,
     seeds: int = 3,
@@ -116,7 +116,7 @@ def _cached(spec: DetectorSpec) -> Detector:
     return CachedDetector(load_detector(spec)) if identity_of(spec) else load_detector(spec)
 
 
-def _with_yolo(yolo: DetectorSpec | None, fit: Path | None, bench: Bench) -> Findings:
+def _with_yolo(yolo: "DetectorSpec | None", fit: Path | None, bench: Bench) -> Findings:
     """Figure 4.6 is about YOLO's duplicate boxes, of which DETR has few."""
     if not (yolo and fit):
         row = ["4.6 YOLO", "Needs a YOLO file and photos to calibrate it on", "", "not run"]

@@ -1,0 +1,69 @@
+"""The repairs that the default belief makes to the thesis's map."""
+
+import blocks
+import pytest
+
+import foveal
+from foveal import Detections, Explorer, boxes
+from foveal.retinas.named import FIXATING
+
+BOX = [[80, 80, 140, 150]]
+NEAR, NEXT, FAR = (110, 110), (120, 100), (560, 400)
+
+
+def after(*looks, **options):
+    """An explorer told of looks, each a fixation with the box's scores or None."""
+    explorer = Explorer((640, 480), retina="laplacian", min_confidence=0, **options)
+    for point, scores in looks:
+        found = Detections(BOX if scores else [], [scores] if scores else [], blocks.NAMES, True)
+        explorer.tell(explorer.retina.gaze(point), found)
+    return explorer
+
+
+def confidence(*looks):
+    return after(*looks).objects.confidence.max(initial=0)
+
+
+def test_a_sharp_look_that_finds_nothing_removes_a_false_box():
+    seen = (FAR, [0.95, 0, 0])
+    assert confidence(seen, (NEAR, None)) < 0.15 < confidence(seen)
+
+
+def test_a_blurred_look_hardly_outvotes_a_sharp_one():
+    seen = (NEAR, [0.99, 0, 0])
+    assert confidence(seen, (FAR, None)) > 0.5
+    assert after(seen, (FAR, [0, 0.99, 0]), ((600, 60), [0, 0.99, 0])).objects.labels == ["red"]
+
+
+def test_the_same_gaze_is_no_new_evidence():
+    seen, other = (NEAR, [0.7, 0, 0]), (NEXT, [0.9, 0, 0])
+    assert confidence(seen, seen, seen) == confidence(seen) < confidence(seen, other)
+    assert after(seen, seen, other).objects.looks == [(0, 2)]
+
+
+def test_a_doubtful_box_draws_the_gaze():
+    doubtful, empty = after((FAR, [0.6, 0.2, 0])), after((FAR, None))
+    gazes = [empty.retina.gaze(point) for point in (NEAR, (110, 400), (560, 110))]
+    rise = doubtful.belief.information(gazes) - empty.belief.information(gazes)
+    assert rise.argmax() == 0 and rise[0] > 0
+
+
+@pytest.mark.parametrize("retina", FIXATING)
+def test_it_finds_each_object_once_and_stops_by_itself(retina):
+    pixels, xyxy, labels = blocks.picture(3)
+    result = foveal.explore(pixels, detector=blocks.detect, retina=retina)
+    assert result.stopped == "converged" and result.detector_calls < 20
+    overlap = boxes.iou(xyxy, result.objects.xyxy)
+    assert overlap.shape == (4, 4) and overlap.max(axis=1).min() > 0.7
+    assert [result.objects.labels[i] for i in overlap.argmax(1)] == [
+        blocks.NAMES[k] for k in labels
+    ]
+
+
+def test_full_recall_sees_everything_even_beyond_the_field_of_view():
+    pixels, xyxy, _ = blocks.picture(0, size=(640, 240))
+    result = foveal.explore(
+        pixels, detector=blocks.detect, retina="laplacian:field=320x240,fovea=15", recall=1
+    )
+    assert (result.seen_sharply, result.expected_missed) == (1, 0)
+    assert boxes.iou(xyxy, result.objects.xyxy).max(axis=1).min() > 0.7

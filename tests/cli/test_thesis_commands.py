@@ -1,0 +1,76 @@
+"""`foveate`, `calibrate`, `evaluate` and `reproduce thesis`, as a user calls them."""
+
+import json
+import sys
+
+import blocks
+import numpy as np
+import pytest
+from PIL import Image
+
+import foveal
+from foveal.cli import main
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs a command line beside a labelled folder `set`; gives its status, output and errors."""
+    blocks.write_folder(tmp_path / "set", 3)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("foveal.cli.options.open_detector", lambda *_: blocks.detect)
+
+    def call(line):
+        monkeypatch.setattr(sys, "argv", ["foveal", *line.split()])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return ending.value.code or 0, *capsys.readouterr()
+
+    return call
+
+
+def test_foveate_writes_what_the_function_gives(run):
+    assert run("foveate set/images/0.png --at 40,50 --fovea 20x10 --levels 3")[0] == 0
+    expected = foveal.foveate("set/images/0.png", (40, 50), fovea=(20, 10), levels=3)
+    assert np.array_equal(Image.open("out/0.png.laplacian.png"), expected)
+
+
+@pytest.mark.parametrize("retina", ["", "--retina log-polar"])
+def test_calibrate_then_evaluate(run, tmp_path, retina):
+    assert run(f"calibrate set --out fit.json --images 2 {retina}")[0] == 0
+    status, table, _ = run(f"evaluate set --looks 3 --calibration fit.json {retina}")
+    assert status == 0 and "AP50" in table and len(table.splitlines()) == 5
+    assert json.loads((tmp_path / "out/evaluation.json").read_text())["images"] == 3
+
+
+def test_evaluate_plots(run):
+    pytest.importorskip("matplotlib")
+    run("evaluate set --looks 2 --images 1")
+    assert np.ptp(np.asarray(Image.open("out/evaluation.png"))) > 0
+
+
+@pytest.mark.parametrize("line", ["evaluate set --looks 1", "calibrate set --out out/fit.json"])
+def test_a_damaged_image_is_reported_and_the_rest_is_used(run, tmp_path, line):
+    (tmp_path / "set/images/1.png").write_bytes((tmp_path / "set/images/1.png").read_bytes()[:200])
+    status, _, errors = run(f"{line} --retina laplacian")
+    assert status == 1 and "1.png" in errors and "2 images" in errors
+    assert list(tmp_path.glob("out/*.json"))
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("foveate set/images/0.png --at middle", 2, "X,Y"),
+        ("foveate set/images/0.png --out set/images/0.png", 2, "overwrite"),
+        ("foveate set/images/0.png --out x.txt", 2, "picture"),
+        ("foveate nowhere.png", 1, "nowhere.png"),
+        ("calibrate set --out set/annotations.json", 2, "isn't a calibration"),
+        ("calibrate set --out fit.json --images 0", 2, "images"),
+        ("calibrate set --out fit.json --retina eye", 2, "Unknown retina"),
+        ("evaluate set --looks 0", 2, "looks"),
+        ("evaluate set --calibration set/annotations.json", 1, "not a calibration"),
+        ("reproduce thesis nowhere", 2, "No photos"),
+    ],
+)
+def test_a_mistake_gets_one_line(run, line, status, message):
+    code, _, errors = run(line)
+    assert code == status and message in errors and len(errors.splitlines()) == 1
