@@ -37,7 +37,9 @@ def write_mosaics(coco: Path, out: Path, count: int, seed: int = 0) -> Path:
                     canvas.paste(pixels.resize((width, height), Image.LANCZOS), (left, top))
                     for label in source["annotations"]:
                         if label["image_id"] == photo["id"]:
-                            box = (np.multiply(label["bbox"], scale) + (left, top, 0, 0)).tolist()
+                            box = np.add(
+                                np.multiply(label["bbox"], scale), (left, top, 0, 0)
+                            ).tolist()
                             place = {"bbox": box, "area": box[2] * box[3], "image_id": number}
                             annotations.append(label | place | {"id": len(annotations) + 1})
                 left += width

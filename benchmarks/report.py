@@ -111,12 +111,13 @@ def tables(results: dict[tuple[str, str], Scores]) -> str:
     def stopping(s: Scores) -> dict:
         default, recall = ("stopping", "no option"), ("stopping", "recall 0.9")
         total, missed, _ = s.shortfall("recall 0.9")
+        share = 1 - missed / max(total, 1)
         return {
             "No option: AP50 lead": f"{Estimate.of(s.lead(default)):+.1f}",
             "Calls": f"{s.calls(default):.1f}",
             "Missed: expected, true": "{2:.0f}, {1:.0f}".format(*s.shortfall("no option")),
             "The same at 4 looks": "{2:.0f}, {1:.0f}".format(*s.shortfall("4 looks")),
-            "Recall 0.9: share (calls)": f"{1 - missed / max(total, 1):.2f} ({s.calls(recall):.1f})",
+            "Recall 0.9: share (calls)": f"{share:.2f} ({s.calls(recall):.1f})",
             "Recall 1: calls": f"{s.calls(('stopping', 'recall 1')):.0f}",
             "Largest fall in AP50": f"{s.fall():.1f}",
             "Confidence error": f"{s.calibration_error():.2f}",

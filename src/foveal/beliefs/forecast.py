@@ -46,7 +46,7 @@ class Forecast:
     cued: bool
 
     def remaining(self, needed: float) -> np.ndarray:
-        """The information, that in cells not yet seen at a resolution, their number, and `doubt`."""
+        """The information, that in cells not yet seen this sharply, their number, and `doubt`."""
         blurred = self.seen * LEAST_STEP < needed
         sums = self.information.sum(), self.information @ blurred, np.count_nonzero(blurred)
         return np.array([*sums, self.doubt], float)

@@ -10,7 +10,7 @@ import numpy as np
 from foveal import boxes
 from foveal.beliefs import evidence
 from foveal.beliefs.chart import Chart, divide
-from foveal.beliefs.evidence import Habits, Residents, Tally
+from foveal.beliefs.evidence import USUAL_SIZE, Habits, Residents, Tally
 from foveal.beliefs.forecast import Forecast, Luck, Verdict
 from foveal.beliefs.tracks import DUPLICATE, Tracks
 from foveal.classes import Classes
@@ -178,7 +178,9 @@ class ObjectBelief:
     def _remaining(self) -> np.ndarray:
         """See `evidence.search_features`."""
         needed = self.needed_resolution()
-        return sum(forecast.remaining(needed) for forecast in self.forecasts().values())
+        return np.sum(
+            [forecast.remaining(needed) for forecast in self.forecasts().values()], axis=0
+        )
 
     def needed_resolution(self) -> float:
         """The resolution at which to look everywhere, in steps of √2.
@@ -188,9 +190,8 @@ class ObjectBelief:
         """
         verdicts = map(self.verdict, self._charts)
         sizes = np.concatenate([[], *(v.here.log_size[v.confidence >= FOUND] for v in verdicts)])
-        if not len(sizes):
-            return min(1.0, self.closest)
-        small = np.exp(np.partition(sizes, len(sizes) // 4)[len(sizes) // 4])
+        quartile = len(sizes) // 4
+        small = np.exp(np.partition(sizes, quartile)[quartile]) if len(sizes) else USUAL_SIZE
         steps = max(round(2 * np.log2(self.model.detection.size_for(SHARP) / small)), 0)
         return min(2 ** (steps / 2), self.closest)
 

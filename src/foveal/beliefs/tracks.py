@@ -195,7 +195,7 @@ class Tracks:
         furthest = np.maximum(old * OUTWARD, seen.xyxy * OUTWARD) * OUTWARD
         fused = np.where(total > 0, mean, furthest)
         # Opposite sides rest on different sightings, and so could cross.
-        self.xyxy[rows] = np.where((boxes.sides(fused) > 0).all(axis=1)[:, None], fused, old)
+        self.xyxy[rows] = np.where(boxes.sides(fused).min(axis=1, keepdims=True) > 0, fused, old)
 
     def _settle(self, rows: np.ndarray) -> np.ndarray:
         """Compare changed tracks with those about them. Returns them, with any that grew."""

@@ -50,7 +50,7 @@ def fit_object_model(
 
     # Where any labels exist, they alone say what is true.
     judged = [survey for survey in surveys if survey.truth] or surveys
-    sightings = np.hstack([_sightings(survey, start, rng) for survey in judged])
+    sightings = np.hstack([_sightings(survey, start) for survey in judged])
     model = replace(start, detection=fit_detection_curve(start.detection, *sightings))
     model = refit("existence", [s for r in rehearsals(judged, WANDERING) for s in r.existence()])
 
@@ -79,7 +79,7 @@ def fit_detection_curve(
     return DetectionCurve(*np.exp(best[:2]).round(3).tolist())
 
 
-def _sightings(survey: Survey, model: ObjectModel, rng: np.random.Generator) -> np.ndarray:
+def _sightings(survey: Survey, model: ObjectModel) -> np.ndarray:
     """(3, N): for each object in each look that held it, its size there, whether it was
     detected, and the survey's weight."""
     classes, parts = Classes(survey.classes), []
@@ -87,7 +87,10 @@ def _sightings(survey: Survey, model: ObjectModel, rng: np.random.Generator) -> 
         wanted = [not classes.pools or label in classes.pools for label in truth.labels]
         found = truth.xyxy[np.array(wanted, bool) & ~truth.crowd]
     else:
-        found = Rehearsal(survey, model, rng).belief.objects(FOUND).xyxy
+        belief = survey.belief(model)
+        for look in survey.looks.values():
+            belief.update(look)
+        found = belief.objects(FOUND).xyxy
     for window, look in survey.looks.items():
         scores = classes.pool(look.detections)[:, : classes.wanted].max(axis=1, initial=0)
         seen = survey.retina.to_scene(look.gaze, look.detections.xyxy[scores >= DETECTED])

@@ -11,13 +11,10 @@ import numpy as np
 from foveal import boxes
 from foveal.beliefs.chart import Chart
 from foveal.beliefs.evidence import Residents
-from foveal.beliefs.objects import ObjectBelief
 from foveal.beliefs.tracks import DUPLICATE
 from foveal.calibration.regression import Samples
 from foveal.calibration.survey import Survey, surveyed_lattices
-from foveal.classes import Classes
 from foveal.observation.objects import LEAST_STEP, REACH_FEATURES, ObjectModel, reach_basis
-from foveal.policies.windows import CLOSEST
 from foveal.policies.zoom import InformationPolicy
 from foveal.record import FOUND, Gaze, Window
 from foveal.retinas.zoom import magnification
@@ -47,16 +44,14 @@ class Stage:
 
 
 class Rehearsal:
-    """Args: `wandering` is the share of looks made at a zoom drawn at random."""
+    """It runs when made. A share `wandering` of its looks are at a zoom drawn at random."""
 
     def __init__(
         self, survey: Survey, model: ObjectModel, rng: np.random.Generator, wandering: float = 0
     ) -> None:
         self.survey, self.rng = survey, rng
         retina = survey.retina
-        self.belief = belief = ObjectBelief(
-            retina, Classes(survey.classes), model, retina.aperture, CLOSEST
-        )
+        self.belief = belief = survey.belief(model)
         self.chart: Chart = belief.chart(0)
         self.stages: list[Stage] = []
         policy = InformationPolicy(retina, surveyed_lattices)

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from foveal.beliefs.chart import Chart
-from foveal.classes import ClassSpec
+from foveal.beliefs.objects import ObjectBelief
+from foveal.classes import Classes, ClassSpec
 from foveal.detections import Detector
 from foveal.labelled.data import Truth
-from foveal.policies.windows import Lattice
+from foveal.observation.objects import ObjectModel
+from foveal.policies.windows import CLOSEST, Lattice
 from foveal.protocols import Scene
 from foveal.record import Look, Size, Window
 from foveal.retinas.aperture import Aperture
@@ -35,6 +37,12 @@ class Survey:
     classes: ClassSpec = None
     truth: Truth | None = None
     weight: float = 1.0
+
+    def belief(self, model: ObjectModel) -> ObjectBelief:
+        """One that has had no look yet."""
+        return ObjectBelief(
+            self.retina, Classes(self.classes), model, self.retina.aperture, CLOSEST
+        )
 
 
 def survey(

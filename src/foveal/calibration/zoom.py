@@ -36,7 +36,7 @@ def calibrate_zoom(
     Images without labels are fitted to what the detector itself found in them.
     """
     rng = np.random.default_rng(seed)
-    aperture = Aperture.of(**{"input_size": 640} | declared_input(detector))
+    aperture = Aperture.of(**declared_input(detector))
     if names := getattr(detector, "names", None):
         Classes(classes).check(names)
     surveys: list[Survey] = []

@@ -23,7 +23,7 @@ class Aperture:
     any_shape: bool = False
 
     @classmethod
-    def of(cls, input_size: int | Size, any_shape: bool = False) -> "Aperture":
+    def of(cls, input_size: int | Size = 640, any_shape: bool = False) -> "Aperture":
         """From one side or both."""
         sides = np.ravel(input_size)
         if len(sides) not in (1, 2) or sides.dtype.kind not in "iu" or sides.min() < 32:
