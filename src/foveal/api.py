@@ -41,6 +41,12 @@ class Result(Run):
     def __repr__(self) -> str:
         return f"<Result of {self.image}: {len(self.objects)} objects in {len(self.looks)} looks>"
 
+    def _repr_html_(self) -> str | None:
+        """In a notebook, the replay page. Without its image a result shows as text."""
+        from foveal.outputs import replay
+
+        return replay.framed(replay.page(self.subject)) if self.scene else None
+
     def __getstate__(self) -> dict[str, Any]:
         """A pickle leaves the pixels behind."""
         return vars(self) | {"scene": None}
@@ -69,6 +75,12 @@ class Result(Run):
             near, named = self.source and self.source.parent, annotations and Path(annotations)
             ids = CocoIds.find({self.image: self.source}, near, named or None)
         return outputs.write(self.subject, Path(folder), names, ids)
+
+    def save_animation(self, path: str | Path) -> Path:
+        """Write the looks one after another, as a GIF, WebP or PNG by the path's suffix."""
+        from foveal.outputs.replay import movie
+
+        return movie.save(self.subject, Path(path))
 
     def to_supervision(self) -> Any:
         """The objects as `supervision.Detections`."""

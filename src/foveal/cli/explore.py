@@ -43,7 +43,8 @@ def explore(
         Option(
             "--format",
             metavar="NAMES",
-            help="Any of picture, coco, yolo, csv and geojson. json is always written.",
+            help="Any of picture, html (a replay), animation, coco, yolo, csv and geojson. "
+            "json is always written.",
         ),
     ] = "json,picture",
     annotations: Annotated[
