@@ -42,13 +42,13 @@ def test_a_seed_fixes_the_run(small):
 
 def test_the_default_uncovers_the_world_sooner_than_max_ent():
     def steps_to_see(trial, policy):
-        """The mean over all targets of the steps, up to 30, until one has been plainly in view."""
+        """The mean over all targets of the steps, up to 70, until one has been plainly in view."""
         trial.target = len(trial.world.prior) - 1  # hide nothing, so that the search goes on
         world, poses = trial.world, trial.run(policy).trace.poses
         views = world.camera.views(np.array(poses), world.hypotheses.shapes)
         return (world.hypotheses.contrast(views).cumsum(axis=0) < 2).sum(axis=0) @ world.prior
 
-    trials = [Trial(7, k, Settings(centres=8, max_steps=30)) for k in range(3)]
+    trials = [Trial(7, k, Settings(centres=8, max_steps=70)) for k in range(3)]
     ours, theirs = (sum(steps_to_see(t, name) for t in trials) for name in ("tour", "max-ent"))
     assert ours < 0.9 * theirs
 

@@ -157,7 +157,7 @@ class TradeOff(NamedTuple):
     volume: NDArray  # CA of Eq. 14, from the start
     mean_volume: NDArray  # over starts
     least_volume: NDArray  # Eq. 15
-    whole_volume: float  # from the start, with no limit on cost
+    whole_volume: float  # mean over starts, with no limit on cost
     prior_entropy: float
     entropy: NDArray  # left by indecisive max-ent, on having spent the budget
     error: NDArray  # its chance of being wrong
@@ -170,20 +170,18 @@ def trade_off(seed: int, index: int) -> TradeOff:
     clutter = CLUTTERS[index % len(CLUTTERS)]
     trial = Trial(seed, index, dataclasses.replace(TRADE_OFF, clutter=clutter))
     world, rng = trial.world, trial.generator(3)
-    volume = authority.reachable_volume(world.roadmap, world.start[None], [*BUDGETS, np.inf], rng)[
-        0
-    ]
-    over_starts = authority.authority(world.roadmap, BUDGETS, rng)
+    volume = authority.reachable_volume(world.roadmap, world.start[None], BUDGETS, rng)[0]
+    over_starts = authority.authority(world.roadmap, [*BUDGETS, np.inf], rng)
     trace = trial.run("max-ent").trace
     steps = np.searchsorted(trace.distance, BUDGETS + 1e-9) - 1
     steps[0] = 0  # the passive observer has its one image
     free = authority.omnipotent(world, trial.target, rng).posterior
     return TradeOff(
         clutter,
-        volume[:-1],
-        over_starts.mean,
-        over_starts.least,
-        volume[-1],
+        volume,
+        over_starts.mean[:-1],
+        over_starts.least[:-1],
+        over_starts.mean[-1],
         Posterior(world).entropy,
         np.array(trace.entropy)[steps],
         np.array(trace.risk)[steps],
