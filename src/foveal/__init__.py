@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from foveal.beliefs.semantic import SemanticMap as SemanticMap
     from foveal.calibration import calibrate as calibrate
     from foveal.calibration.dirichlet import fit_dirichlet as fit_dirichlet
+    from foveal.camera import Camera as Camera
     from foveal.detections import Detections as Detections
     from foveal.detectors import load_detector as load_detector
     from foveal.errors import FovealError as FovealError
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "Belief": "protocols",
     "Calibration": "observation.stored",
+    "Camera": "camera",
     "Choice": "protocols",
     "Detections": "detections",
     "Explorer": "explorer",

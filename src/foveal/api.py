@@ -222,7 +222,8 @@ def explore(
 def defaults() -> dict[str, Any]:
     """Those of the options of `Explorer` that don't describe the scene."""
     parameters = inspect.signature(Explorer).parameters.values()
-    return {p.name: p.default for p in parameters if p.kind is p.KEYWORD_ONLY and p.name != "valid"}
+    given = (p for p in parameters if p.kind is p.KEYWORD_ONLY)
+    return {p.name: p.default for p in given if p.name not in ("valid", "clock")}
 
 
 def _file_of(image: object) -> Path | None:

@@ -1,7 +1,9 @@
 """The loop: ask where to look, tell what was seen, stop."""
 
 import itertools
+import math
 import time
+from collections.abc import Callable, Sequence
 from numbers import Integral
 from pathlib import Path
 from typing import Any, overload
@@ -9,6 +11,7 @@ from typing import Any, overload
 import numpy as np
 
 from foveal.beliefs.objects import Validity
+from foveal.camera import Camera, CameraSpec
 from foveal.classes import Classes, ClassSpec
 from foveal.detections import Detections
 from foveal.errors import InputError, UsageError
@@ -25,7 +28,7 @@ class Explorer:
     """Chooses where to look in one scene, for a caller who owns the pixels and the detector.
 
     Args:
-        size: the scene's width and height.
+        size: the scene's width and height. A camera needs none.
         classes: what to search for; see `ClassSpec`. The default is every class.
         min_confidence: objects below it are left out of the result. It doesn't affect the search.
         looks: spend this many detector calls, or fewer if nothing is left to see.
@@ -41,11 +44,15 @@ class Explorer:
         seed: for the policies that draw at random, and for a fovea's first gaze.
         input_size, any_shape: what the detector takes; see `Aperture`.
         valid: tells where the scene holds data; see `Scene.valid`.
+        panorama: True for an equirectangular scene, or the degrees (left, right, bottom, top)
+            of one that is a part of the sphere. Gazes then have a `pose`.
+        camera: the `Camera` that takes the looks, whose travel the policy then weighs.
+        clock: what `seconds` are read from.
     """
 
     def __init__(
         self,
-        size: Size,
+        size: Size | None = None,
         *,
         classes: ClassSpec = None,
         min_confidence: float = 0.3,
@@ -62,9 +69,20 @@ class Explorer:
         input_size: int | Size = 640,
         any_shape: bool = False,
         valid: Validity | None = None,
+        panorama: bool | Sequence[float] | None = None,
+        camera: CameraSpec = None,
+        clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._started = time.monotonic()
-        if len(size) != 2 or not all(isinstance(side, Integral) and side > 0 for side in size):
+        self._clock, self._started = clock, clock()
+        self.camera = None if camera is None else Camera.of(camera)
+        aperture, bounds = Aperture.of(input_size, any_shape), None
+        if self.camera or panorama not in (None, False):
+            from foveal.methods import sphere
+
+            bounds = sphere.bounds_of(panorama)
+            if self.camera and size is None:
+                size = sphere.natural_size(self.camera, aperture, bounds)
+        if size is None or len(size) != 2 or not all(_is_length(side) for side in size):
             raise UsageError(f"size is (width, height) in whole pixels, not {size!r}.")
         if not 0 <= min_confidence <= 1:
             raise UsageError(f"min_confidence must lie in 0..1, not {min_confidence!r}.")
@@ -76,14 +94,21 @@ class Explorer:
         self.stopping = Stopping(looks, recall, seconds, first)
         if isinstance(calibration, str | Path):
             calibration = Calibration.load(calibration)
-        aperture, rng = Aperture.of(input_size, any_shape), np.random.default_rng(seed)
+        rng = np.random.default_rng(seed)
         setting = Setting(self.size, aperture, self.classes, calibration, rng, valid, self.stopping)
-        parts = assemble(setting, retina, belief, policy, preset)
+        if bounds:
+            parts = sphere.assemble(setting, bounds, self.camera, retina or preset, belief, policy)
+        else:
+            parts = assemble(setting, retina, belief, policy, preset)
         self.retina, self.belief, self.policy = parts.retina, parts.belief, parts.policy
         #: The caller should `check` it against the detector, which an explorer never sees.
         self.calibration = parts.calibration
         named = {"retina": retina, "belief": belief, "policy": policy, "preset": preset}
         self._method: dict[str, Any] = {k: v for k, v in named.items() if isinstance(v, str)}
+        if bounds:
+            self._method["panorama"] = list(bounds)
+        if self.camera:
+            self._method["camera"] = str(self.camera)
         if self._method and aperture.size != Aperture().size:
             self._method["input_size"] = list(aperture.size)
         self.looks: list[Look] = []
@@ -105,7 +130,7 @@ class Explorer:
         """
         if count is not None and count < 1:
             raise UsageError(f"count must be at least 1, not {count}.")
-        self._asked = time.monotonic()
+        self._asked = self._clock()
         choices = (c for c in self.policy.choose(self.belief) if c.gaze not in self._unreached)
         gazes: list[Gaze] = []
         for made in itertools.islice(itertools.count(len(self.looks)), count or 1):
@@ -113,6 +138,8 @@ class Explorer:
             if not reason:
                 choice = next(choices, None)
                 reason = "exhausted" if choice is None else self._reason_to_skip(choice)
+                if choice and self.camera and not reason:
+                    reason = self._too_far(self.camera, [*gazes, choice.gaze])
                 if choice and not reason:
                     gazes.append(choice.gaze)
             if reason:
@@ -141,12 +168,18 @@ class Explorer:
         actual = reached or gaze
         if view is not None and np.shape(view) != (*actual.view_size[::-1], 3):
             raise UsageError(f"view must be RGB of size {actual.view_size}, not {np.shape(view)}.")
+        if "panorama" in self._method:
+            yaw, pitch, fov = actual.pose
+            if not (math.isfinite(yaw) and abs(pitch) <= 180 and 0 < fov < 180):
+                raise UsageError(f"No view has the pan, tilt and degrees across {actual.pose}.")
         look = Look(actual, detections.usable(actual.view_size))
         self.belief.update(look, view)
         self.looks.append(look)
-        if actual != gaze:  # asking for it again would end in the same place
+        if actual != gaze and hasattr(self.policy, "fell_short"):
+            self.policy.fell_short(self.belief, gaze)
+        elif actual != gaze:  # asking for it again would end in the same place
             self._unreached.add(gaze)
-        self._round = time.monotonic() - self._asked
+        self._round = 0.0 if self.camera else self._clock() - self._asked
 
     @property
     def objects(self) -> Objects:
@@ -161,7 +194,18 @@ class Explorer:
         ending = self.stopped, missed, progress.seen_sharply
         return Run(self.size, self.objects, tuple(self.looks), *ending, method=self._method)
 
+    def _too_far(self, camera: Camera, gazes: list[Gaze]) -> str | None:
+        """The deadline, if the camera couldn't make these looks by then."""
+        latest = [look.gaze for look in self.looks[-1:]]
+        ends = np.append(0, camera.timeline(latest + gazes))
+        ending = self._asked - self._started + ends[-1] - ends[len(latest)]
+        return self.stopping.spent(len(self.looks) + len(gazes) - 1, ending)
+
     def _reason_to_skip(self, choice: Choice) -> str | None:
         if self.looks and self.stopping.needs_progress:
             return self.stopping.satisfied(self.belief.progress(), choice)
         return self.stopping.converged(choice)
+
+
+def _is_length(side: object) -> bool:
+    return isinstance(side, Integral) and int(side) > 0

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from foveal.detections import Detections
+from foveal.errors import UsageError
 
 #: Width and height in pixels.
 Size = tuple[int, int]
@@ -24,11 +25,27 @@ class Gaze:
         window: the part of the scene in view.
         view_size: the size of the array that the detector is to be given.
         fixation: the point seen most sharply, for retinas whose sharpness varies over the view.
+        yaw, pitch, fov: on a sphere, the degrees to the right, upwards, and across the view,
+            which is in perspective. `window` is then the whole scene, and says nothing.
     """
 
     window: Window
     view_size: Size
     fixation: tuple[float, float] | None = None
+    yaw: float | None = None
+    pitch: float | None = None
+    fov: float | None = None
+
+    @property
+    def pose(self) -> tuple[float, float, float]:
+        """A camera's pan, tilt and field of view, which are `yaw`, `pitch` and `fov`."""
+        if self.yaw is None or self.pitch is None or self.fov is None:
+            raise UsageError("This gaze has no pan and tilt: it isn't of a panorama or a camera.")
+        return self.yaw, self.pitch, self.fov
+
+    def at(self, pan: float, tilt: float, fov: float) -> "Gaze":
+        """The same view from another pose, for `tell`'s `reached`."""
+        return replace(self, yaw=float(pan), pitch=float(tilt), fov=float(fov))
 
 
 @dataclass(frozen=True)
@@ -50,6 +67,7 @@ class Objects:
         distribution: (N, K) over `names`; each row sums to one.
         names: the K classes, with pooled ones under their pool's label.
         looks: for each object, the indices of the looks that saw it.
+        angles: on a sphere, (N, 4) degrees: the yaw and pitch of each, its width and its height.
     """
 
     xyxy: np.ndarray
@@ -58,6 +76,7 @@ class Objects:
     distribution: np.ndarray
     names: tuple[str, ...]
     looks: list[tuple[int, ...]]
+    angles: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -71,6 +90,7 @@ class Objects:
             confidence=self.confidence[kept],
             distribution=self.distribution[kept],
             looks=[self.looks[i] for i in kept],
+            angles=None if self.angles is None else self.angles[kept],
         )
 
 

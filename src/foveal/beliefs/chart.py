@@ -17,6 +17,8 @@ CELL = 0.1
 KERNELS = (0.6, 1.8, 5.0)
 #: A cell is in view when its centre is this many cells inside a window.
 IN_VIEW = 0.4
+#: Texture is read from this many pixels across each cell.
+TEXEL = 8
 
 
 def divide(size: Size, aperture: Aperture) -> list[Window]:
@@ -36,7 +38,7 @@ class Chart:
         seen: the best resolution that each cell has had.
         visits: how many looks it has been in.
         cues: the weight of boxes of any class, which a sharper look mostly replaces.
-        texture: (3, cells), see `describe`; zero where the pixels were never shown.
+        texture: (3, cells), see `texture_of`; zero where the pixels were never shown.
         valid: 1 where a cell holds data, else 0.
     """
 
@@ -51,10 +53,8 @@ class Chart:
         self.seen, self.visits, self.cues = np.zeros((3, self.rows * self.columns), np.float32)
         self.valid = np.ones_like(self.seen)
         self.texture = np.zeros((3, len(self.seen)), np.float32)
-        self.textured = False
+        self.textured: bool | np.ndarray = False
         self._kernels = [(_gaussian(self.rows, k), _gaussian(self.columns, k)) for k in KERNELS]
-        #: The middle kernel's sum, which is less near the chart's edge.
-        self.neighbourhood = self.spread(np.ones_like(self.seen), 1)
 
     def cell_of(self, points: np.ndarray) -> np.ndarray:
         """The index of the cell nearest each of (N, 2) points."""
@@ -96,22 +96,27 @@ class Chart:
         return (down @ maps.reshape(-1, self.rows, self.columns) @ across).reshape(maps.shape)
 
     def describe(self, view: np.ndarray, window: Window) -> None:
-        """Read the texture from a view that holds the whole chart.
+        """Read the texture from a view that holds the whole chart."""
+        scale = np.tile(np.divide(view.shape[1::-1], np.subtract(window[2:], window[:2])), 2)
+        x0, y0, x1, y1 = (np.subtract(self.region, np.tile(window[:2], 2)) * scale).astype(int)
+        fine = cv2.resize(view[y0 : y1 + 1, x0 : x1 + 1], (TEXEL * self.columns, TEXEL * self.rows))
+        self.texture = self.texture_of(fine, np.ones_like(self.seen))
+        self.textured = True
+
+    def texture_of(self, fine: np.ndarray, shown: np.ndarray) -> np.ndarray:
+        """(3, cells) from the chart's pixels, which hold where the map `shown` is 1.
 
         For each cell, the logs of its strongest small blob, of that over its surroundings',
         and of its strongest small patch of colour.
         """
-        scale = np.tile(np.divide(view.shape[1::-1], np.subtract(window[2:], window[:2])), 2)
-        x0, y0, x1, y1 = (np.subtract(self.region, np.tile(window[:2], 2)) * scale).astype(int)
-        fine = cv2.resize(view[y0 : y1 + 1, x0 : x1 + 1], (8 * self.columns, 8 * self.rows))
         colours = cv2.cvtColor(fine, cv2.COLOR_RGB2YCrCb)
-        blobs = cv2.absdiff(cv2.blur(colours, (2, 2)), cv2.blur(colours, (8, 8)))
-        strongest = cv2.dilate(blobs, np.ones((8, 8), np.uint8))[4::8, 4::8].reshape(-1, 3)
+        blobs = cv2.absdiff(cv2.blur(colours, (2, 2)), cv2.blur(colours, (TEXEL, TEXEL)))
+        strongest = cv2.dilate(blobs, np.ones((TEXEL, TEXEL), np.uint8))
+        strongest = strongest[TEXEL // 2 :: TEXEL, TEXEL // 2 :: TEXEL].reshape(-1, 3)
         light = np.log(strongest[:, 0].astype(np.float32) + 1.5)
         colour = np.log(strongest[:, 1:].sum(axis=1, dtype=np.float32) + 1.5)
-        around = self.spread(light, 1) / self.neighbourhood
-        self.texture = np.stack([light - 3, light - around, colour - 2])
-        self.textured = True
+        around = self.spread(light * shown, 1) / np.maximum(self.spread(shown, 1), 1e-6)
+        return np.stack([light - 3, light - around, colour - 2])
 
 
 def _gaussian(count: int, width: float) -> np.ndarray:

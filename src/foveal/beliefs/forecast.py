@@ -46,9 +46,10 @@ class Forecast:
     cued: bool
 
     def remaining(self, needed: float) -> np.ndarray:
-        """The information, that in cells not yet seen this sharply, their number, and `doubt`."""
+        """The information, that in cells not yet seen this sharply, their area, and `doubt`."""
         blurred = self.seen * LEAST_STEP < needed
-        sums = self.information.sum(), self.information @ blurred, np.count_nonzero(blurred)
+        area = self.chart.valid[blurred].sum(dtype=float)
+        sums = self.information.sum(), self.information @ blurred, area
         return np.array([*sums, self.doubt], float)
 
     def gain(self, resolution: np.ndarray) -> np.ndarray:

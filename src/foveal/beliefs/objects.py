@@ -54,8 +54,7 @@ class ObjectBelief:
     ) -> None:
         self.retina, self.classes, self.model = retina, classes, model
         self.aperture, self.closest, self._valid = aperture, closest, valid
-        self.tracks = Tracks(retina, classes, model.sharpness)
-        self.regions = divide(retina.size, aperture)
+        self.tracks, self.regions = self._lay_out()
         #: The regions of which most has been in view.
         self.glanced: set[int] = set()
         self._bounds = np.array(self.regions)
@@ -85,17 +84,10 @@ class ObjectBelief:
     def update(self, look: Look, view: np.ndarray | None = None) -> None:
         scores = self.classes.pool(look.detections)
         self._habits.note(look.detections)
-        outdated = boxes.touching(self._bounds, look.gaze.window).tolist()
-        for index in outdated:
-            chart = self.chart(index)
-            self._mark(chart, look, scores, view)
-            if 2 * np.count_nonzero(chart.visits * chart.valid) > chart.valid.sum():
-                self.glanced.add(index)
+        outdated = self._mark_charts(look, scores, view)
         changed = self.tracks.update(look, scores)
         if len(self.regions) > 1:
-            xyxy = self.tracks.xyxy[changed]
-            reach = (*xyxy[:, :2].min(axis=0, initial=1e9), *xyxy[:, 2:].max(axis=0, initial=0))
-            outdated += boxes.touching(self._bounds, reach).tolist()
+            outdated += self._holding(changed)
         for index in outdated:
             self.chart(index)
             self._verdicts.pop(index, None)
@@ -162,14 +154,14 @@ class ObjectBelief:
         return remaining[0], features
 
     def progress(self) -> Progress:
-        confidence, area = self.confidence(), self._areas.sum()
+        confidence = self.confidence()
         found, best = int(np.count_nonzero(confidence >= FOUND)), float(confidence.max(initial=0))
         if not self.glanced:
-            return Progress(found, 0.0, best, float(area == 0))
+            return Progress(found, 0.0, best, float(self._is_blank()))
         information, features = self.outlook()
         missed = information * np.exp(self.model.shortfall(features).item())
         # Charts with no overview yet are taken to be like the others.
-        glanced = self._areas[sorted(self.glanced)].sum() / area
+        glanced = self._glanced_share()
         missed += (found + missed) * max(1 / glanced - 1, 0)
         cells = sum(forecast.chart.valid.sum(dtype=float) for forecast in self._forecasts.values())
         sharp = round(glanced, 9) * (1 - self._remaining()[2] / cells)
@@ -195,18 +187,53 @@ class ObjectBelief:
         steps = max(round(2 * np.log2(self.model.detection.size_for(SHARP) / small)), 0)
         return min(2 ** (steps / 2), self.closest)
 
-    def _mark(self, chart: Chart, look: Look, scores: np.ndarray, view: np.ndarray | None) -> None:
-        """Record where the look fell, and its cues."""
+    def _lay_out(self) -> tuple[Tracks, list[Window]]:
+        """The tracks, and the regions that get a chart each."""
+        tracks = Tracks(self.retina, self.classes, self.model.sharpness)
+        return tracks, divide(self.retina.size, self.aperture)
+
+    def _is_blank(self) -> bool:
+        return not self._areas.any()
+
+    def _glanced_share(self) -> float:
+        return self._areas[sorted(self.glanced)].sum() / self._areas.sum()
+
+    def _holding(self, changed: np.ndarray) -> list[int]:
+        """The regions that these tracks may lie in."""
+        xyxy = self.tracks.xyxy[changed]
+        reach = (*xyxy[:, :2].min(axis=0, initial=1e9), *xyxy[:, 2:].max(axis=0, initial=0))
+        return boxes.touching(self._bounds, reach).tolist()
+
+    def _mark_charts(self, look: Look, scores: np.ndarray, view: np.ndarray | None) -> list[int]:
+        """Show a look to the charts that it touches, and return their regions."""
         gaze = look.gaze
-        cells = chart.cells_in(gaze.window)
-        (resolution,) = self.retina.resolution([gaze], chart.centres(cells))
-        if view is not None and len(cells) == len(chart.seen) and not chart.textured:
-            chart.describe(view, gaze.window)
+        touched = boxes.touching(self._bounds, gaze.window).tolist()
+        centres = boxes.centres(self.retina.to_scene(gaze, look.detections.xyxy))
+        for index in touched:
+            chart = self.chart(index)
+            cells = chart.cells_in(gaze.window)
+            (resolution,) = self.retina.resolution([gaze], chart.centres(cells))
+            if view is not None and len(cells) == len(chart.seen) and not chart.textured:
+                chart.describe(view, gaze.window)
+            self._mark(chart, cells, resolution, centres, look, scores)
+            if 2 * np.count_nonzero(chart.visits * chart.valid) > chart.valid.sum():
+                self.glanced.add(index)
+        return touched
+
+    def _mark(
+        self,
+        chart: Chart,
+        cells: np.ndarray,
+        resolution: np.ndarray,
+        centres: np.ndarray,
+        look: Look,
+        scores: np.ndarray,
+    ) -> None:
+        """Record how sharply a look showed some cells, and the cues of its boxes at `centres`."""
         chart.cues[cells[resolution > LEAST_STEP * chart.seen[cells]]] *= CUE_MEMORY
         chart.seen[cells] = np.maximum(chart.seen[cells], resolution)
         chart.visits[cells] += 1
         # Any small box is a cue, since a blurred object is often taken for something else.
-        centres = boxes.centres(self.retina.to_scene(gaze, look.detections.xyxy))
         blur = 1 - self.model.detection(boxes.sizes(look.detections.xyxy) / 2)
         weights = np.sqrt(scores[:, self.classes.wanted :].max(axis=1, initial=0)) * blur
         chart.cues += chart.gather(chart.cell_of(centres), weights * chart.holds(centres))

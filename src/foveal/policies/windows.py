@@ -20,6 +20,11 @@ STEPS = 6
 STRETCHES = (1, 4 / 3, 3 / 4)
 
 
+def taper(depth: np.ndarray) -> np.ndarray:
+    """The weight of a cell that lies this many cells inside a view."""
+    return np.minimum(0.35 + 0.45 * depth, 1)
+
+
 @dataclass(frozen=True, eq=False)
 class Lattice:
     """Windows of one size over one chart.
@@ -47,8 +52,7 @@ class Lattice:
             in_view = chart.depth(axis, starts, ends) >= IN_VIEW
             # The scene's own edge cuts nothing.
             far = np.where(starts > 0, starts, -1e9), np.where(ends < retina.size[axis], ends, 1e9)
-            taper = np.minimum(0.35 + 0.45 * chart.depth(axis, *far), 1)
-            weights.append((in_view * taper).astype(np.float32))
+            weights.append((in_view * taper(chart.depth(axis, *far))).astype(np.float32))
         return cls(size, magnification(retina.gaze((0, 0, *size))), xs, ys, *weights)
 
     def best(self, values: np.ndarray) -> tuple[float, Window]:

@@ -33,6 +33,30 @@ def overviews(belief: ObjectBelief, retina: ZoomRetina) -> Iterator[Choice]:
             yield Choice(retina.gaze(windows.surroundings(region, retina)))
 
 
+def cell_values(forecast: Forecast, resolution: np.ndarray, needed: float | None) -> np.ndarray:
+    """What each cell adds to a look's value, (resolutions, cells): its information or, given a
+    resolution that is `needed`, what the look brings up to that."""
+    gains = forecast.gain(resolution[:, None])
+    if needed is None:
+        return gains * resolution[:, None] ** (-FORESIGHT if forecast.cued else FORESIGHT)
+    sharp_enough = resolution * LEAST_STEP >= min(needed, resolution.max())
+    widest = sharp_enough & (resolution < LEAST_STEP * resolution[sharp_enough].min())
+    # The root favours windows that cover much over those that leave slivers.
+    return np.sqrt(gains) * (forecast.seen * LEAST_STEP < needed) * widest[:, None]
+
+
+def stages(belief: ObjectBelief) -> Iterator[tuple[float | None, float]]:
+    """For each of `InformationPolicy`'s stages, the resolution `needed` and the least value."""
+    mass = belief.totals().mass
+    overall, recent = belief.luck.factors()
+    # A run of finds is heeded at once. A lull isn't, as the recent factor then returns to 1.
+    luck = max(overall, recent) if recent > 1 else overall
+    hopeless = mass < HOPELESS and belief.progress().seen_sharply > 0.8
+    yield None, np.inf if hopeless else WORTH * (0.1 + mass) ** WORTH_POWER / luck
+    yield belief.needed_resolution(), 0
+    yield None, 0
+
+
 @dataclass(eq=False)
 class _Offer:
     """One chart's best window. `claimed` marks the cells of windows already chosen."""
@@ -44,16 +68,8 @@ class _Offer:
     window: Window = (0, 0, 0, 0)
 
     def bid(self, needed: float | None) -> "_Offer":
-        """Value the windows by information or, given a resolution, by what they bring up to it."""
         resolution = np.array([lattice.resolution for lattice in self.lattices], np.float32)
-        gains = self.forecast.gain(resolution[:, None])
-        if needed is None:
-            gains *= resolution[:, None] ** (-FORESIGHT if self.forecast.cued else FORESIGHT)
-        else:
-            sharp_enough = resolution * LEAST_STEP >= min(needed, resolution.max())
-            widest = sharp_enough & (resolution < LEAST_STEP * resolution[sharp_enough].min())
-            # The root favours windows that cover much over those that leave slivers.
-            gains = np.sqrt(gains) * (self.forecast.seen * LEAST_STEP < needed) * widest[:, None]
+        gains = cell_values(self.forecast, resolution, needed)
         if self.claimed is not None:
             gains *= ~self.claimed
         self.value, self.window = max(
@@ -97,17 +113,9 @@ class InformationPolicy:
             return
         if not belief.forecasts():
             return
-        mass = belief.totals().mass
-        overall, recent = belief.luck.factors()
-        # A run of finds is heeded at once. A lull isn't, as the recent factor then returns to 1.
-        luck = max(overall, recent) if recent > 1 else overall
-        worth = WORTH * (0.1 + mass) ** WORTH_POWER / luck
-        if mass < HOPELESS and belief.progress().seen_sharply > 0.8:
-            worth = np.inf
         chosen: list[Window] = []
-        yield from self._best(belief, chosen, None, worth)
-        yield from self._best(belief, chosen, belief.needed_resolution(), 0)
-        yield from self._best(belief, chosen, None, 0)
+        for needed, worth in stages(belief):
+            yield from self._best(belief, chosen, needed, worth)
 
     def _best(
         self, belief: ObjectBelief, chosen: list[Window], needed: float | None, worth: float

@@ -1,0 +1,85 @@
+"""The zoom retina, the object belief and their policies, for a panorama or a camera."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from foveal import names
+from foveal.beliefs.chart import MOST_SHRINKING
+from foveal.beliefs.sphere import SphereBelief
+from foveal.camera import Camera
+from foveal.errors import UsageError
+from foveal.methods.parts import BeliefSpec, Parts, PolicySpec, RetinaSpec, Setting
+from foveal.observation.objects import ObjectModel
+from foveal.observation.stored import shipped
+from foveal.policies.sphere import SpherePolicy
+from foveal.policies.tour import TourPolicy
+from foveal.policies.windows import CLOSEST
+from foveal.protocols import Policy
+from foveal.record import Size
+from foveal.retinas.aperture import Aperture
+from foveal.retinas.sphere import SphereRetina, focal_length, view_size
+from foveal.sphere import WHOLE, Bounds, Equirectangular, mismatch
+
+TOUR: names.Readers = {"fov": float, "by": str, "overlap": float}
+#: A camera's widest view is taken to show its scene at this resolution at least.
+WIDEST = 1 / 7
+
+
+def bounds_of(panorama: bool | Sequence[float] | None) -> Bounds:
+    if panorama is None or isinstance(panorama, bool):
+        return WHOLE
+    try:
+        left, right, bottom, top = map(float, panorama)
+    except (TypeError, ValueError):
+        left = right = bottom = top = math.nan
+    if not (0 < right - left <= 360 and -90 <= bottom < top <= 90):
+        raise UsageError(
+            f"panorama is True, or the degrees (left, right, bottom, top), not {panorama!r}."
+        )
+    return left, right, bottom, top
+
+
+def natural_size(camera: Camera, aperture: Aperture, bounds: Bounds) -> Size:
+    """That of a panorama which the camera's narrowest view would enlarge twice, within reason."""
+    width = view_size(aperture, camera)[0]
+    shortest, longest = (focal_length(fov, width) for fov in (camera.widest, camera.narrowest))
+    focal = min(max(longest / CLOSEST, shortest), shortest / WIDEST)
+    across, down = (math.radians(bounds[k + 1] - bounds[k]) * focal for k in (0, 2))
+    return 2 * math.ceil(across / 2), math.ceil(down)
+
+
+def assemble(
+    setting: Setting,
+    bounds: Bounds,
+    camera: Camera | None,
+    retina: RetinaSpec,
+    belief: BeliefSpec,
+    policy: PolicySpec,
+) -> Parts:
+    if retina not in (None, "zoom") or belief not in (None, "objects"):
+        raise UsageError("A panorama or a camera needs the zoom retina and the object belief.")
+    if fault := mismatch(setting.size, bounds):
+        raise UsageError(f"This can't be a panorama: {fault}")
+    image, aperture = Equirectangular(setting.size, bounds), setting.aperture
+    eye = SphereRetina(image, aperture, camera, (1 / MOST_SHRINKING, CLOSEST))
+    left, right, bottom, top = eye.searched
+    if left >= right or bottom >= top:
+        raise UsageError("Within its limits, the camera sees none of the scene.")
+    if setting.calibration:
+        setting.calibration.check(retina=eye.name)
+    model = (setting.calibration or shipped("zoom")).model("objects", ObjectModel.from_dict)
+    held = SphereBelief(eye, setting.classes, model, aperture, eye.closest, setting.valid)
+    if policy is None or isinstance(policy, str):
+        policy = _policy(policy or "information", eye, setting)
+    if not isinstance(policy, Policy):
+        raise UsageError("On a sphere, a policy is a name or an object with `choose`.")
+    return Parts(eye, held, policy, setting.calibration)
+
+
+def _policy(name: str, retina: SphereRetina, setting: Setting) -> Policy[Any]:
+    kind = names.known("policy", name, ["information", "raster", "random"])
+    if kind == "information":
+        return SpherePolicy(retina, **names.settings_of(name, {"commit": str}))
+    rng = setting.rng if kind == "random" else None
+    return TourPolicy(retina, rng, **names.settings_of(name, TOUR))

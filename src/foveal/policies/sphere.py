@@ -1,0 +1,219 @@
+"""The information policy on a sphere, where a camera takes time to get from view to view."""
+
+import functools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+
+from foveal.beliefs.forecast import Forecast
+from foveal.beliefs.sphere import SphereBelief
+from foveal.observation.objects import LEAST_STEP
+from foveal.policies import poses, travel
+from foveal.policies.windows import CLOSEST, STEPS
+from foveal.policies.zoom import cell_values, stages
+from foveal.protocols import Choice
+from foveal.record import Gaze
+from foveal.retinas.sphere import SphereRetina
+
+#: A first view of a place is valued at this share of what such a place has held so far.
+CURIOSITY = 0.3
+#: A view of the survey is always made while more than this share of it is new.
+SLIVER = 0.02
+#: What a camera has failed this many times to show is given up.
+ATTEMPTS = 2
+#: Seconds. No look is quicker, and a camera that came less than this nearer made no headway.
+INSTANT = 0.01
+
+
+class SpherePolicy:
+    """`InformationPolicy`'s values and stages, for views. A survey at the widest view takes the
+    overview's place.
+
+    In a panorama the survey comes first, and each later look is the one of most value. A camera
+    takes the one of most value for each second, from the survey or not, and stops on the way
+    there for any view that pays for its detour at that rate.
+
+    Args:
+        commit: whether a camera keeps its goal after such a stop; see `travel.Course`.
+    """
+
+    def __init__(self, retina: SphereRetina, commit: str = "indecisive") -> None:
+        self.retina, self._course = retina, travel.Course[int](commit)
+        steps = np.append(retina.closest, CLOSEST / math.sqrt(2) ** np.arange(STEPS + 3))
+        usable = (steps * LEAST_STEP < retina.closest) | (np.arange(len(steps)) == 0)
+        #: The resolutions to zoom to, the closest first.
+        self._levels = steps[usable & (steps > LEAST_STEP * retina.widest)][:STEPS]
+        self._footprints: dict[tuple[int, int], sparse.csc_array] = {}
+        self._bids: dict[tuple[int, float | None], tuple[Forecast, np.ndarray]] = {}
+        #: By region, how often each cell was asked for in vain: (1 + levels, cells).
+        self._failures: dict[int, np.ndarray] = {}
+
+    @functools.cached_property
+    def _groups(self) -> list[np.ndarray]:
+        """The survey's poses, and those of each level."""
+        closer = (poses.lattice(self.retina, level) for level in self._levels)
+        return [poses.survey(self.retina), *closer]
+
+    @functools.cached_property
+    def _poses(self) -> np.ndarray:
+        return np.vstack(self._groups)
+
+    def choose(self, belief: SphereBelief) -> Iterator[Choice]:
+        camera, claimed = self.retina.camera, dict[int, np.ndarray]()
+        here = belief.gazes[-1].pose if belief.gazes else camera and camera.home
+        course = self._course
+        for needed, worth in self._stages(belief):
+            while True:
+                values = functools.partial(self._values, belief, needed, worth)
+                if camera is None:
+                    index = self._best(values(claimed), worth)
+                else:
+                    index = self._steer(belief, values, claimed, np.asarray(here), course)
+                if index is None:
+                    break
+                gaze = self.retina.gaze(self._poses[index])
+                yield Choice(gaze, worthwhile=worth > 0)
+                here, claimed = gaze.pose, self._claiming(belief, claimed, index)
+                course = travel.Course[int](course.commit, course.goal)
+
+    def fell_short(self, belief: SphereBelief, asked: Gaze) -> None:
+        """Note that the latest look wasn't from the pose asked for, unless it was on its way."""
+        if camera := self.retina.camera:
+            trail = [camera.home, *(gaze.pose for gaze in belief.gazes[-2:])][-2:]
+            before, after = camera.travel(trail, asked.pose)
+            if INSTANT < after < before - INSTANT:
+                return
+        resolution = self.retina.magnification(asked)
+        levels = np.append(self.retina.widest, self._levels)
+        for index, cells in belief.under(asked).items():
+            seen = belief.facets[index].seen
+            failures = self._failures.setdefault(index, np.zeros((len(levels), len(seen)), int))
+            wanting = np.vstack(
+                [seen[cells] == 0, self._levels[:, None] > LEAST_STEP * seen[cells]]
+            )
+            failures[:, cells] += wanting & (levels[:, None] * 1.01 > resolution)
+
+    def _stages(self, belief: SphereBelief) -> Iterator[tuple[float | None, float]]:
+        if not (self.retina.camera and belief.glanced):
+            yield None, np.inf
+        if belief.forecasts():
+            yield from stages(belief)
+
+    def _best(self, values: np.ndarray, worth: float) -> int | None:
+        if math.isinf(worth):  # the survey, in its own order
+            return next(iter(values.nonzero()[0].tolist()), None)
+        return travel.choose(values, np.zeros(len(values)))
+
+    def _steer(
+        self,
+        belief: SphereBelief,
+        values_given: "functools.partial[np.ndarray]",
+        claimed: dict[int, np.ndarray],
+        here: np.ndarray,
+        course: travel.Course[int],
+    ) -> int | None:
+        """The next stop on the way to the course's goal."""
+        camera, values = self.retina.camera, values_given(claimed)
+        assert camera
+        offered, overhead = values.nonzero()[0], max(camera.settle, INSTANT)
+        costs = np.full(len(values), np.inf)
+        costs[offered] = camera.travel(here, self._poses[offered])
+        if course.goal is not None and not values[course.goal]:
+            course.drop()
+        goal = course.follow(lambda: travel.choose(values, costs, overhead))
+        if goal is None or costs[goal] < INSTANT:
+            return goal
+        rate = travel.rates(values[goal], costs[goal], overhead)
+        # A stop is valued for what the goal wouldn't show, and costs only the time that it adds.
+        others = values_given(self._claiming(belief, claimed, goal))
+        stops = ((others > rate * overhead) & (costs < costs[goal])).nonzero()[0]
+        detours = costs[stops] + camera.travel(self._poses[stops], self._poses[goal]) - costs[goal]
+        stop = travel.choose(others[stops], detours, overhead)
+        if stop is None or travel.rates(others[stops[stop]], detours[stop], overhead) <= rate:
+            return goal
+        return int(stops[stop])
+
+    def _claiming(
+        self, belief: SphereBelief, claimed: dict[int, np.ndarray], index: int
+    ) -> dict[int, np.ndarray]:
+        """The cells, by region, that are left to looks already chosen, with one look more."""
+        more = belief.under(self.retina.gaze(self._poses[index]))
+        return claimed | {
+            k: np.append(claimed.get(k, cells[:0]), cells) for k, cells in more.items()
+        }
+
+    def _values(
+        self,
+        belief: SphereBelief,
+        needed: float | None,
+        worth: float,
+        claimed: dict[int, np.ndarray],
+    ) -> np.ndarray:
+        """Of every pose, and 0 for those of no more than `worth`."""
+        count = len(self._groups[0])
+        values, whole = np.zeros(len(self._poses), np.float32), np.zeros(count, np.float32)
+        first, closer = values[:count], values[count:]
+        for index, facet in enumerate(belief.facets):
+            unseen = facet.area - facet.valid
+            if facet.area.any():
+                shown = self._footprint(belief, index, 0)
+                first += shown @ (unseen * self._open(index, claimed, len(unseen))[0])
+                whole += shown @ facet.area
+        first[first <= SLIVER * whole * (worth > 0)] = 0
+        if math.isinf(worth) or not len(closer):
+            return values
+        forecasts = belief.forecasts()
+        for index, forecast in forecasts.items():
+            closer += self._bid(belief, index, forecast, needed, claimed)
+        closer[closer <= worth] = 0
+        held = belief.totals().mass + sum(f.information.sum() for f in forecasts.values())
+        first *= CURIOSITY * held / belief.totals().area
+        return values
+
+    def _bid(
+        self,
+        belief: SphereBelief,
+        index: int,
+        forecast: Forecast,
+        needed: float | None,
+        claimed: dict[int, np.ndarray],
+    ) -> np.ndarray:
+        """What one chart adds to the value of each closer pose. It stands while its forecast does."""
+        plain = index not in claimed and index not in self._failures
+        known, bid = self._bids.get((index, needed), (None, np.empty(0)))
+        if not (plain and known is forecast):
+            gains = cell_values(forecast, self._levels.astype(np.float32), needed)
+            gains *= self._open(index, claimed, gains.shape[1])[1:]
+            bid = self._footprint(belief, index, 1) @ gains.ravel()
+            if plain:
+                self._bids[index, needed] = forecast, bid
+        return bid
+
+    def _open(self, index: int, claimed: dict[int, np.ndarray], cells: int) -> np.ndarray:
+        """Which cells still count, (1 + levels, cells)."""
+        counted = np.ones((len(self._groups), cells), bool)
+        if index in self._failures:
+            counted &= self._failures[index] < ATTEMPTS
+        counted[:, claimed.get(index, [])] = False
+        return counted
+
+    def _footprint(self, belief: SphereBelief, index: int, closer: int) -> sparse.csc_array:
+        if (index, closer) not in self._footprints:
+            groups = self._groups[1:] if closer else self._groups[:1]
+            blocks = [poses.footprints(belief.facets[index], g, self.retina) for g in groups]
+            self._footprints[index, closer] = _diagonal(blocks)
+        return self._footprints[index, closer]
+
+
+def _diagonal(blocks: list[sparse.csc_array]) -> sparse.csc_array:
+    """`sparse.block_diag`, without its detour through another format."""
+    rows = np.cumsum([0, *(block.shape[0] for block in blocks)], dtype=np.int32)
+    placed = (
+        sparse.csc_array(
+            (block.data, block.indices + row, block.indptr), (rows[-1], block.shape[1])
+        )
+        for block, row in zip(blocks, rows, strict=False)
+    )
+    return sparse.hstack(list(placed), format="csc")
