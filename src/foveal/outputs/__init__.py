@@ -47,6 +47,8 @@ class Format:
 FORMATS = {
     "json": Format("result_json", ".json", opening=b'{"format":'),
     "picture": Format("picture", PICTURE),
+    "html": Format("replay", ".html", "index.html", b"<!doctypehtml><!--foveal-->"),
+    "animation": Format("replay.movie", ".foveal.gif"),
     "coco": Format("coco", ".coco.json", "foveal.coco.json", b"[", table=True),
     "yolo": Format("yolo", None, "foveal.yolo", table=True),
     "csv": Format("csv_table", ".csv", "foveal.csv", b'\xef\xbb\xbf"object",', table=True),

@@ -1,0 +1,83 @@
+"""The replay page: one file that shows, look by look, why a search looked where it did."""
+
+from collections import Counter
+from pathlib import Path, PurePath
+from typing import Any
+
+import numpy as np
+
+from foveal.outputs.replay import document, heat
+from foveal.outputs.replay.album import Album
+from foveal.outputs.replay.document import framed as framed
+from foveal.outputs.replay.history import History
+from foveal.outputs.replay.index import write_all as write_all
+from foveal.outputs.subject import Subject
+from foveal.stopping import REASONS
+
+#: A page aims at this many bytes, and this many more for each look, up to the last figure.
+BYTES, BYTES_A_LOOK, MOST_BYTES = 1_650_000, 16_000, 9_600_000
+#: What the markup, the style, the scripts and the thumbnail take of that.
+FRAME_BYTES = 60_000
+#: The pictures have at least this share, however many objects there are.
+PICTURE_SHARE = 0.5
+
+SCRIPTS = (*document.PLAYER, "album", "objects", "stage", "view", "gallery", "detail", "explore")
+
+
+def write(subject: Subject, path: Path) -> None:
+    document.save(page(subject), path)
+
+
+def page(subject: Subject) -> str:
+    """The page holds the image's own name, and neither its folders nor its metadata."""
+    run, scene = subject.run, subject.pixels()
+    history = History.of(subject)
+    data = document.pack(_data(history))
+    budget = min(BYTES + BYTES_A_LOOK * len(run.looks), MOST_BYTES)
+    spare = max(budget - FRAME_BYTES - len(data), PICTURE_SHARE * budget)
+    album = Album(run, scene, history.retina, spare * 3 / 4)  # as base 64
+    return document.render(
+        "explore",
+        SCRIPTS,
+        title=PurePath(subject.image).name,
+        detector=PurePath(subject.detector).name,
+        run=run,
+        counts=Counter(run.objects.labels).most_common(),
+        reason=REASONS.get(str(run.stopped)),
+        history=history,
+        thumbnail=album.thumbnail,
+        data=data,
+        album=album.as_dict(),
+    )
+
+
+def _data(history: History) -> dict[str, Any]:
+    worth = history.films.get("worth")
+    return {
+        "size": history.size,
+        "names": history.names,
+        "colours": history.colours(),
+        "minConfidence": history.min_confidence,
+        "sharpRadii": history.sharp_radii,
+        "looks": [
+            {
+                "window": step.gaze.window,
+                "viewSize": step.gaze.view_size,
+                "fixation": step.gaze.fixation,
+                "boxes": step.boxes,
+                "found": step.found,
+                "missed": step.missed and round(step.missed, 2),
+                "sharp": step.sharp and round(step.sharp, 4),
+                "needed": round(step.needed, 4),
+            }
+            for step in history.steps
+        ],
+        "objects": [[_event(*event) for event in trail] for trail in history.trails],
+        "heat": worth and {"ramp": heat.RAMP, "ranges": heat.ranges(worth)},
+        "films": {name: film.as_dict() for name, film in history.films.items()},
+    }
+
+
+def _event(step: int, confidence: float, *rest: Any) -> list[Any]:
+    """Rounded down, so that it passes no threshold that the real figure doesn't."""
+    return [step, float(np.floor(confidence * 1e4) / 1e4), *rest]

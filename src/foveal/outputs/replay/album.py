@@ -1,0 +1,193 @@
+"""The pictures in a page, within a budget of bytes.
+
+A scene that fits is stored whole, and the page cuts views and crops from it. A larger one is
+stored small, with a patch for each look. If those must shrink too, objects get crops of their own.
+"""
+
+import functools
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from foveal import boxes
+from foveal.outputs.replay import jpeg
+from foveal.outputs.replay.document import address
+from foveal.pixels import resize
+from foveal.protocols import Retina, Scene
+from foveal.record import Run, Size, Window
+from foveal.retinas.zoom import magnification
+
+#: The most pixels in one picture, and along its side, that phones can show.
+MOST_PIXELS, LONGEST = 16_000_000, 16_000
+#: The whole scene has at least this side, which fills a screen.
+SCREEN = 1920
+#: Shares of the budget: for a scene that is stored small, and at most for the crops.
+BASE_SHARE, CROP_SHARE = 0.3, 0.25
+#: A patch or a crop must be this much sharper than what the page has there already.
+SHARPER = 1.15
+#: A crop holds this much more than its object's box, and has a side within these limits.
+CONTEXT, CROP_SIDES = 1.4, (40, 192)
+SHEET, THUMBNAIL = 1024, 160
+
+#: A crop's pixels, and its window of the scene.
+Crop = tuple[np.ndarray, list[float]]
+
+
+class Album:
+    """
+    Args:
+        retina: one whose views can't be cut from the scene, and so are stored.
+
+    Attributes:
+        patches: each is a picture's index, the x, y, width and height of a part of it, and the
+            window of the scene that this shows. The first is the whole scene.
+        views: for each look, its picture's index; empty without `retina`.
+    """
+
+    def __init__(self, run: Run, scene: Scene, retina: Retina | None, budget: float) -> None:
+        self._run, self._scene = run, scene
+        self._pictures: list[bytes] = []
+        self.patches: list[list[float]] = []
+        self.views: list[int] = []
+        self._resolutions = np.minimum([magnification(look.gaze) for look in run.looks], 1)
+        self._squeezer = jpeg.Squeezer(budget, jpeg.rate_of(_sample(scene)))
+        base = self._add_scene(0.4 if retina else 1.0)
+        self.thumbnail = address(jpeg.encode(resize(base, _within(run.size, THUMBNAIL)), 60))
+        if retina:
+            self._add_views(retina)
+        else:
+            self._add_looks(base.shape[1] / run.size[0])
+
+    def as_dict(self) -> dict[str, Any]:
+        pictures = [address(content) for content in self._pictures]
+        return {"pictures": pictures, "patches": self.patches, "views": self.views}
+
+    def _add(
+        self, read: Callable[[Size], np.ndarray], size: Size, share: float, window: Window | None
+    ) -> np.ndarray:
+        content, pixels = self._squeezer.fit(read, size, share)
+        if window:
+            self.patches.append([len(self._pictures), 0, 0, *pixels.shape[1::-1], *window])
+        self._pictures.append(content)
+        return pixels
+
+    def _add_scene(self, share: float) -> np.ndarray:
+        size, squeezer = self._run.size, self._squeezer
+        largest = min(math.sqrt(MOST_PIXELS / math.prod(size)), LONGEST / max(size), 1)
+        affordable = share * squeezer.left / (squeezer.rate * jpeg.GROWTH[0])
+        scale = min(max(SCREEN / max(size), self._resolutions.min()), largest)
+        if largest == 1 and math.prod(size) <= affordable:
+            scale = 1
+        elif (self._resolutions > SHARPER * scale).any():
+            share = BASE_SHARE
+        window = (0, 0, *size)
+        read = functools.partial(self._scene.read, window)
+        return self._add(read, jpeg.scaled(size, scale), share, window)
+
+    def _add_views(self, retina: Retina) -> None:
+        for step, look in enumerate(self._run.looks):
+            self.views.append(len(self._pictures))
+            read = functools.partial(resize, retina.render(self._scene, look.gaze))
+            self._add(read, look.gaze.view_size, 1 / (len(self._run.looks) - step), None)
+
+    def _add_looks(self, base: float) -> None:
+        """A patch for each look that saw more than the scene's picture, of resolution `base`."""
+        windows = [look.gaze.window for look in self._run.looks]
+        steps = (self._resolutions > SHARPER * base).nonzero()[0].tolist()
+        sizes = [
+            jpeg.scaled(boxes.sides(np.array(windows[i])), self._resolutions[i]) for i in steps
+        ]
+        areas = [math.prod(size) for size in sizes]
+        squeezer, crops = self._squeezer, []
+        reserve = 0.0
+        wanted: dict[int, list[tuple[np.ndarray, float]]] = {}
+        if sum(areas) * squeezer.rate > squeezer.left:
+            wanted, pixels = self._crops_wanted(CROP_SHARE * squeezer.left / (2 * squeezer.rate))
+            reserve = pixels * 2 * squeezer.rate  # objects compress worse than their surroundings
+        squeezer.left -= reserve
+        for i, (step, size) in enumerate(zip(steps, sizes, strict=True)):
+            window = windows[step]
+            read: Callable[[Size], np.ndarray] = functools.partial(self._scene.read, window)
+            if step in wanted:
+                read = functools.partial(resize, view := read(size))
+            stored = self._add(read, size, areas[i] / sum(areas[i:]), window)
+            held = SHARPER * max(stored.shape[1] / (window[2] - window[0]), base)
+            crops += [_cut(view, window, *each) for each in wanted.get(step, ()) if each[1] > held]
+        squeezer.left += reserve
+        self._add_sheets(crops)
+
+    def _crops_wanted(self, room: float) -> tuple[dict[int, list[tuple[np.ndarray, float]]], float]:
+        """By the sharpest look, the windows and resolutions of the surest objects' crops, up to
+        `room` pixels; and the pixels that they take."""
+        objects, looks = self._run.objects, self._run.looks
+        around = boxes.from_centres(
+            boxes.centres(objects.xyxy), CONTEXT * boxes.sides(objects.xyxy)
+        )
+        side = np.clip(math.sqrt(2 * room / max(len(objects), 1)), *CROP_SIDES)
+        windows = np.array([look.gaze.window for look in looks])
+        wanted, used = defaultdict(list), 0.0
+        for xyxy, box, seen in zip(objects.xyxy, around, map(list, objects.looks), strict=True):
+            if not seen or used > room:
+                continue
+            whole = boxes.shared_area(windows[seen], xyxy) / max(boxes.areas(xyxy), 1e-9)
+            step = seen[int((self._resolutions[seen] * whole**4).argmax())]
+            resolution = min(self._resolutions[step], side / max(boxes.sides(box).max(), 1))
+            wanted[step].append((box, resolution))
+            used += (boxes.sides(box) * resolution + 4).prod()
+        return wanted, used
+
+    def _add_sheets(self, crops: list[Crop]) -> None:
+        sheets = list(_sheets(crops))
+        for i, (sheet, places) in enumerate(sheets):
+            share = len(sheet) / sum(len(later) for later, _ in sheets[i:])
+            stored = self._add(functools.partial(resize, sheet), (SHEET, len(sheet)), share, None)
+            for part, window in places:
+                shrunk = np.multiply(part, stored.shape[1] / SHEET).round(1).tolist()
+                self.patches.append([len(self._pictures) - 1, *shrunk, *window])
+
+
+def _within(size: Size, side: int) -> Size:
+    return jpeg.scaled(size, min(side / max(size), 1))
+
+
+def _sample(scene: Scene) -> np.ndarray:
+    """Strips from all over the scene, at its own resolution."""
+    width, height = min(scene.size[0], 512), min(scene.size[1], 32)
+    xs = np.linspace(0, scene.size[0] - width, 16).astype(int)[np.arange(16) * 7 % 16].tolist()
+    ys = np.linspace(0, scene.size[1] - height, 16).astype(int).tolist()
+    windows = ((x, y, x + width, y + height) for x, y in zip(xs, ys, strict=True))
+    return np.vstack([scene.read(window, (width, height)) for window in windows])
+
+
+def _cut(view: np.ndarray, window: Window, box: np.ndarray, resolution: float) -> Crop:
+    size, origin = np.array(view.shape[1::-1]), np.array(window[:2])
+    scale = size / boxes.sides(np.array(window))
+    start = np.clip(((box[:2] - origin) * scale).astype(int), 0, size - 1)
+    end = np.clip(np.ceil((box[2:] - origin) * scale).astype(int), start + 1, size)
+    part = view[start[1] : end[1], start[0] : end[0]]
+    pixels = resize(part, jpeg.scaled(end - start, min(resolution / scale[0], 1))).copy()
+    return pixels, (np.array([start, end]) / scale + origin).ravel().round(1).tolist()
+
+
+def _sheets(crops: list[Crop]) -> Iterator[tuple[np.ndarray, list[tuple[list[int], list[float]]]]]:
+    """Crops set in rows by height, each on JPEG's grid of 8 px so that none bleeds into another."""
+    waiting = sorted(crops, key=lambda crop: len(crop[0]))
+    while waiting:
+        sheet, places = np.full((SHEET, SHEET, 3), 128, np.uint8), []
+        x = y = bottom = 0
+        while waiting:
+            pixels, window = waiting[-1]
+            height, width = pixels.shape[:2]
+            padded = np.pad(pixels, [(0, -height % 8), (0, -width % 8), (0, 0)], "edge")
+            if x + padded.shape[1] > SHEET:
+                x, y = 0, bottom
+            if y + len(padded) > SHEET:
+                break
+            sheet[y : y + len(padded), x : x + padded.shape[1]] = padded
+            places.append(([x, y, width, height], window))
+            x, bottom = x + padded.shape[1], max(bottom, y + len(padded))
+            waiting.pop()
+        yield sheet[:bottom], places

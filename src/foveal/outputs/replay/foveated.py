@@ -1,0 +1,82 @@
+"""The readers for beliefs that go with a fovea; see `readers`."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from foveal.beliefs.glimpses import GlimpseBelief
+from foveal.beliefs.semantic import SHARP, SemanticMap
+from foveal.outputs.replay.film import levels
+from foveal.outputs.replay.readers import Reading, standing_of_tracks
+from foveal.outputs.replay.trails import Standing, standing_of
+from foveal.policies.fixations import FixationPolicy, RandomOrder, lattice
+from foveal.record import Gaze, Look
+from foveal.retinas.fixating import FixatingRetina, fixations
+
+#: A semantic map's shares are kept in this many steps.
+SHARE_LEVELS = 50
+
+
+def sharp_radii(retina: FixatingRetina) -> list[float]:
+    """Those of the ellipse, in pixels of the scene, that a fixation sees sharply."""
+    return (SHARP * retina.fovea / retina.scale).tolist()
+
+
+class FoveatedReader:
+    """The map of worth holds the policy's value for each candidate, from the least to the most.
+
+    Args:
+        policy: None if it is the user's own, which isn't run again.
+    """
+
+    def __init__(self, belief: GlimpseBelief | SemanticMap, policy: object) -> None:
+        self._belief, self._regions = belief, _Regions()
+        self._value: Callable[..., np.ndarray] | None = getattr(type(belief), "information", None)
+        self._candidates: Sequence[Gaze] = lattice(belief.retina)
+        self._repeats = False
+        if isinstance(policy, FixationPolicy) and not isinstance(policy.acquisition, RandomOrder):
+            self._value, self._candidates = policy.acquisition, policy.candidates
+            self._repeats = policy.repeats
+
+    def __call__(self, look: Look) -> Reading:
+        belief = self._belief
+        belief.update(look)
+        maps = {"worth": self._worth(self._value(belief, self._candidates))} if self._value else {}
+        if isinstance(belief, SemanticMap):
+            return Reading(
+                self._regions.after(belief), belief.progress(), maps=maps | _cells(belief)
+            )
+        standing = standing_of_tracks(belief.glimpses.tracks, belief.confidence)
+        return Reading(standing, belief.progress(), maps=maps)
+
+    def _worth(self, values: np.ndarray) -> np.ndarray:
+        made = set() if self._repeats else set(self._belief.gazes)
+        excess = (values - values.min()) * [gaze not in made for gaze in self._candidates]
+        columns = len(np.unique(fixations(self._candidates)[:, 0]))
+        # Squared, as values differ little from one candidate to the next.
+        return levels((excess / max(excess.max(), 1e-30)) ** 2).reshape(-1, columns)
+
+
+def _cells(belief: SemanticMap) -> dict[str, np.ndarray]:
+    """Each cell's top class counted from 1, as two bytes, and that class's share."""
+    label = belief.labels() + 1
+    share = np.rint(belief.shares().max(axis=1, initial=0) * SHARE_LEVELS)
+    planes = {"labelLow": label % 256, "labelHigh": label // 256, "share": share}
+    return {k: v.astype(np.uint8).reshape(belief.grid.shape[::-1]) for k, v in planes.items()}
+
+
+class _Regions:
+    """A map's objects are rectangles of cells. Each keeps its row while it keeps its outline."""
+
+    def __init__(self) -> None:
+        self._rows: dict[tuple[float, ...], int] = {}
+
+    def after(self, belief: SemanticMap) -> Standing:
+        now = standing_of(belief.objects(), belief.classes.labels)
+        keys = np.column_stack([now.label, now.xyxy]).tolist()
+        rows = [self._rows.setdefault(tuple(key), len(self._rows)) for key in keys]
+        known = np.array(list(self._rows)).reshape(-1, 5)
+        confidence, sightings = np.zeros((2, len(known)))
+        scores = np.zeros((len(known), now.scores.shape[1]))
+        confidence[rows], sightings[rows], scores[rows] = now.confidence, now.sightings, now.scores
+        return Standing(confidence, sightings, known[:, 0].astype(int), known[:, 1:], scores)

@@ -1,0 +1,158 @@
+"""What a search believed after each look, rebuilt from its result."""
+
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from foveal.beliefs.objects import ObjectBelief
+from foveal.classes import Classes
+from foveal.errors import FovealError, UsageError
+from foveal.explorer import Explorer
+from foveal.outputs.picture import COLOURS
+from foveal.outputs.replay.film import Film
+from foveal.outputs.replay.readers import ChartReader, Reading, ResultReader
+from foveal.outputs.replay.trails import Recorder, Trail
+from foveal.outputs.subject import Subject
+from foveal.protocols import Retina
+from foveal.record import FOUND, Gaze, Look, Size
+from foveal.retinas.fixating import FixatingRetina
+from foveal.retinas.zoom import ZoomRetina
+
+#: Of a look's own boxes, the strongest are kept: this many, and down to this score.
+MOST_BOXES, WEAKEST_BOX = 40, 0.05
+
+
+@dataclass(frozen=True)
+class Step:
+    """A look, and the belief after it; see `Progress` and `Reading`. What it can't tell is None.
+
+    Attributes:
+        boxes: the detector's, each as x0, y0, x1, y1 in the view, class and score in per cent.
+    """
+
+    gaze: Gaze
+    boxes: np.ndarray
+    found: int
+    missed: float | None
+    sharp: float | None
+    needed: float
+
+
+@dataclass(frozen=True)
+class History:
+    """
+    Attributes:
+        names: the classes, which everything else gives by index.
+        films: the maps of `Reading`, with a frame for each step.
+        retina: one whose views are more than windows of the scene, if it had such.
+        sharp_radii: of the ellipse that a fixation sees sharply.
+        rebuilt: False if the belief couldn't be made again, so that only its ending is known.
+    """
+
+    size: Size
+    names: list[str]
+    min_confidence: float
+    steps: list[Step]
+    trails: list[Trail]
+    films: dict[str, Film]
+    retina: Retina | None
+    sharp_radii: list[float] | None
+    rebuilt: bool
+
+    @classmethod
+    def of(cls, subject: Subject) -> "History":
+        run, options = subject.run, _options(subject)
+        if not run.looks:
+            raise UsageError(f"No look was made at {subject.image}, so there is nothing to replay.")
+        classes, min_confidence = Classes(options.get("classes")), options["min_confidence"]
+        own_boxes = [_strongest(look, classes) for look in run.looks]
+        names = list(dict.fromkeys([*classes.labels, *run.objects.names]))
+        reader = _reader(subject, options)
+        read = reader or ResultReader(run.objects, names)
+        recorder, steps = Recorder(), []
+        films: dict[str, Film] = {}
+        for look, strongest in zip(run.looks, own_boxes, strict=True):
+            reading = read(look)
+            recorder.add(reading.standing)
+            for name, grid in reading.maps.items():
+                if name not in films:
+                    films[name] = Film(grid.shape, slack=int(name == "worth"))
+                films[name].add(grid)
+            steps.append(_step(look, strongest, reading))
+        trails = recorder.trails(run.objects, names, min_confidence)
+        found = sum(trail[-1].confidence >= FOUND for trail in trails)
+        missed = None if steps[-1].missed is None else run.expected_missed
+        steps[-1] = replace(steps[-1], found=found, missed=missed, sharp=run.seen_sharply)
+        retina, radii = _retina(run.size, options), None
+        if isinstance(retina, FixatingRetina):
+            from foveal.outputs.replay.foveated import sharp_radii
+
+            radii = sharp_radii(retina)
+        return cls(
+            run.size, names, min_confidence, steps, trails, films, retina, radii, bool(reader)
+        )
+
+    def colours(self) -> list[str]:
+        """By class. The result's labels have those of its picture."""
+        objects = Counter(trail[-1].label for trail in self.trails)
+        order = {k: i for i, k in enumerate(dict.fromkeys([*objects, *range(len(self.names))]))}
+        return [COLOURS[order[k] % len(COLOURS)] for k in range(len(self.names))]
+
+
+def _options(subject: Subject) -> dict[str, Any]:
+    """For `Explorer`. In a loaded result, a policy or a mask of the user's is a mere name."""
+    options = {"min_confidence": 0.0} | subject.run.method | subject.explorer_options
+    if isinstance(options.get("policy"), str) and "policy" not in subject.run.method:
+        options["policy"] = None
+    if not callable(options.get("valid")):
+        options["valid"] = subject.pixels().valid
+    return options
+
+
+def _reader(subject: Subject, options: dict[str, Any]) -> Callable[[Look], Reading] | None:
+    """None if a part can't be made anew. The user's own belief must not be told anything twice."""
+    if options.get("belief") is not None and "belief" not in subject.run.method:
+        return None
+    try:
+        explorer = Explorer(subject.run.size, **options)
+    except FovealError:  # such as a calibration whose file is gone
+        return None
+    if isinstance(explorer.belief, ObjectBelief):
+        return ChartReader(explorer.belief, subject.pixels())
+    from foveal.outputs.replay.foveated import FoveatedReader
+
+    belief: Any = explorer.belief
+    named = isinstance(options.get("policy"), str | None)
+    return FoveatedReader(belief, explorer.policy if named else None)
+
+
+def _retina(size: Size, options: dict[str, Any]) -> Retina | None:
+    retina = options.get("retina")
+    if isinstance(retina, str) or (retina is None and options.get("preset")):
+        shape = {key: options[key] for key in ("input_size", "any_shape") if key in options}
+        name, retina = retina or "laplacian", None
+        with suppress(FovealError):
+            retina = Explorer(size, retina=name, **shape).retina
+    return None if isinstance(retina, ZoomRetina) else retina
+
+
+def _strongest(look: Look, classes: Classes) -> np.ndarray:
+    scores = classes.pool(look.detections)[:, : classes.wanted]
+    if not scores.size:
+        return np.zeros((0, 6), int)
+    best = scores.max(axis=1)
+    rows = np.argsort(-best)[:MOST_BOXES]
+    table = np.column_stack([look.detections.xyxy, scores.argmax(axis=1), 100 * best])
+    return np.rint(table[rows[best[rows] >= WEAKEST_BOX]]).astype(int)
+
+
+def _step(look: Look, boxes: np.ndarray, reading: Reading) -> Step:
+    found, progress = int((reading.standing.confidence >= FOUND).sum()), reading.progress
+    # A semantic map has no model of what it missed.
+    missed = progress.expected_missed if progress and "share" not in reading.maps else None
+    sharp = progress.seen_sharply if progress else None
+    return Step(look.gaze, boxes, found, missed, sharp, reading.needed)

@@ -1,0 +1,171 @@
+"""A run as an animation: the image with its looks, beside the detector's view and a chart."""
+
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageColor, ImageDraw, ImageFont
+
+from foveal import animation, boxes
+from foveal.animation import Frame
+from foveal.outputs.picture import _Pen
+from foveal.outputs.replay import heat, trails
+from foveal.outputs.replay.history import History
+from foveal.outputs.replay.jpeg import scaled
+from foveal.outputs.subject import Subject
+from foveal.pixels import resize
+
+#: Sizes in pixels: the most that the image takes, the side of the view, and the spaces.
+STAGE, VIEW, GAP, HEADER, CHART = (720, 540), 220, 12, 40, 141
+PAPER, INK, QUIET, FOUND, REMAINING = "#14161c", "#eceef3", "#9aa2b3", "#6ea1ff", "#d584ff"
+#: A longer run shows only so many of its looks, and its window jumps instead of gliding.
+MOST_LOOKS = 40
+#: Milliseconds: a look that finds something, one that doesn't, the last, and a frame of a glide.
+FIND, BLANK, ENDING, GLIDE = 1300, 450, 3000, 40
+GLIDE_SHARES = (0.12, 0.4, 0.72, 0.93)
+
+
+def write(subject: Subject, path: Path) -> None:
+    animation.write(frames(subject), path, ".gif")
+
+
+def save(subject: Subject, path: Path) -> Path:
+    return animation.save(frames(subject), path)
+
+
+def frames(subject: Subject) -> Iterator[Frame]:
+    painter = _Painter(subject, history := History.of(subject))
+    count = len(history.steps)
+    shown = np.unique(np.linspace(0, count - 1, MOST_LOOKS).round().astype(int)).tolist()
+    found = [-1, *(history.steps[step].found for step in shown)]
+    for i, (step, maps) in enumerate(zip(shown, _maps(history, set(shown)), strict=True)):
+        still, window = painter.still(step, maps), painter.place(step)
+        pause = FIND if found[i + 1] != found[i] else BLANK
+        yield painter.with_window(still, window), ENDING if step == count - 1 else pause
+        for share in GLIDE_SHARES if step + 1 < count <= MOST_LOOKS else ():
+            between = window + share * (painter.place(step + 1) - window)
+            yield painter.with_window(still, between), GLIDE
+
+
+def _maps(history: History, steps: set[int]) -> Iterator[dict[str, np.ndarray]]:
+    for step, *grids in zip(range(len(history.steps)), *history.films.values(), strict=True):
+        if step in steps:
+            yield dict(zip(history.films, grids, strict=True))
+
+
+class _Painter:
+    def __init__(self, subject: Subject, history: History) -> None:
+        self._history, self._scene, self._colours = history, subject.pixels(), history.colours()
+        self._scale = min(np.divide(STAGE, history.size))
+        size = scaled(history.size, self._scale)
+        self._base = Image.fromarray(self._scene.read((0, 0, *history.size), size))
+        self._ranges = heat.ranges(history.films["worth"]) if "worth" in history.films else []
+        self._left = max(size[0], 400) + 2 * GAP  # of the view and the chart
+        self._size = self._left + VIEW + GAP, HEADER + max(size[1], VIEW + 44 + CHART) + GAP
+        self._large, self._small = ImageFont.load_default(17), ImageFont.load_default(13)
+
+    def place(self, step: int) -> np.ndarray:
+        """The box on the stage that a look saw sharply."""
+        gaze, radii = self._history.steps[step].gaze, self._history.sharp_radii
+        if gaze.fixation and radii:
+            return boxes.from_centres(np.array(gaze.fixation), 2 * np.array(radii)) * self._scale
+        return np.array(gaze.window) * self._scale
+
+    def still(self, step: int, maps: dict[str, np.ndarray]) -> tuple[Image.Image, Image.Image]:
+        """The frame's surround, and its stage, without the window."""
+        page, now = Image.new("RGB", self._size, PAPER), self._history.steps[step]
+        pen, middle = ImageDraw.Draw(page), HEADER / 2 + 1
+        title = f"Look {step + 1} of {len(self._history.steps)}"
+        pen.text((GAP, middle), title, INK, self._large, "lm")
+        if "worth" in maps and "share" not in maps:
+            key = "violet: where a look is worth most"
+            pen.text((self._left - GAP, middle), key, REMAINING, self._small, "rm")
+        pen.text((self._left, middle), "what the detector got", QUIET, self._small, "lm")
+        view = self._view(step)
+        page.paste(view, tuple((self._left, HEADER) + (VIEW - np.array(view.size)) // 2))
+        top = HEADER + VIEW + 16
+        pen.text((self._left, top), f"{now.found} found", FOUND, self._small, "lm")
+        if now.missed is not None:
+            remaining = f"{now.missed:.1f} expected to remain"
+            pen.text((self._left, top + 18), remaining, REMAINING, self._small, "lm")
+        page.paste(self._chart(step), (self._left, HEADER + VIEW + 44))
+        return page, self._stage(step, maps)
+
+    def with_window(self, still: tuple[Image.Image, Image.Image], box: np.ndarray) -> Image.Image:
+        page, stage = (image.copy() for image in still)
+        pen = ImageDraw.Draw(stage)
+        shape = pen.ellipse if self._history.sharp_radii else pen.rectangle
+        box = boxes.from_centres(boxes.centres(box), np.maximum(boxes.sides(box), 10))
+        shape((box + np.array([-1, -1, 0, 0])).tolist(), outline="black", width=4)
+        shape((box - np.array([0, 0, 1, 1])).tolist(), outline="white", width=2)
+        page.paste(stage, (GAP, HEADER))
+        return page
+
+    def _stage(self, step: int, maps: dict[str, np.ndarray]) -> Image.Image:
+        history, stage = self._history, self._base.copy()
+        if "worth" in maps and "share" not in maps:
+            levels = cv2.resize(maps["worth"].astype("f4"), stage.size, None, 0, 0, cv2.INTER_CUBIC)
+            layer = Image.fromarray(heat.colours(levels, *self._ranges[step]))
+            stage.paste(layer, mask=layer)
+        pen = ImageDraw.Draw(stage, "RGBA")
+        events = filter(None, (trails.at(trail, step) for trail in history.trails))
+        least = max(history.min_confidence, 1e-9)
+        objects = [
+            (np.multiply(event.xyxy, self._scale), event.label, event.confidence)
+            for event in events
+            if event.confidence >= least
+        ]
+        for box, label, share in objects if "share" in maps else ():
+            pen.rectangle(
+                box.tolist(), (*ImageColor.getrgb(self._colours[label]), int(130 * share))
+            )
+        if history.sharp_radii:
+            path = [tuple(boxes.centres(self.place(i))) for i in range(step + 1)]
+            pen.line(path, (255, 255, 255, 170))
+        else:
+            for earlier in range(1, step):
+                pen.rectangle(self.place(earlier).tolist(), outline=(255, 255, 255, 60))
+        self._mark(stage, objects, most_named=20)
+        return stage
+
+    def _view(self, step: int) -> Image.Image:
+        now, retina = self._history.steps[step], self._history.retina
+        scale = VIEW / max(now.gaze.view_size)
+        size = scaled(now.gaze.view_size, scale)
+        if retina:
+            view = Image.fromarray(resize(retina.render(self._scene, now.gaze), size))
+        else:
+            view = Image.fromarray(self._scene.read(now.gaze.window, size))
+        strong = now.boxes[now.boxes[:, 5] >= 30]
+        self._mark(view, [(row[:4] * scale, row[4], row[5] / 100) for row in strong], most_named=0)
+        return view
+
+    def _mark(
+        self, image: Image.Image, objects: list[tuple[np.ndarray, int, float]], most_named: int
+    ) -> None:
+        pen = _Pen(image)
+        for box, label, _ in objects:
+            pen.box(box, self._colours[label])
+        for box, label, confidence in objects if len(objects) <= most_named else ():
+            spots = [(box[0] - 2, box[1] - pen.text_height - 3), (box[0] - 2, box[3] + 3)]
+            text = f"{self._history.names[label]} {confidence:.0%}"
+            pen.tag(text, spots, "black", self._colours[label])
+
+    def _chart(self, step: int) -> Image.Image:
+        steps = self._history.steps
+        series = {FOUND: [float(each.found) for each in steps]}
+        if steps[0].missed is not None:
+            series[REMAINING] = [each.missed or 0 for each in steps]
+        chart = np.full((CHART, VIEW, 3), ImageColor.getrgb(PAPER), np.uint8)
+        chart[-5] = 60
+        highest = max(itertools.chain([1], *series.values()))
+        for colour, values in series.items():
+            xs = np.linspace(5, VIEW - 6, len(steps))
+            ys = (CHART - 5) - np.array(values) / highest * (CHART - 12)
+            points = np.rint(16 * np.column_stack([xs, ys])[: step + 1]).astype(np.int32)
+            ink = ImageColor.getrgb(colour)
+            cv2.polylines(chart, [points], False, ink, 1, cv2.LINE_AA, 4)
+            cv2.circle(chart, points[-1].tolist(), 56, ink, -1, cv2.LINE_AA, 4)
+        return Image.fromarray(chart)

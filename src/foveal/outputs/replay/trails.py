@@ -1,0 +1,145 @@
+"""Each object's course: its box, classes and confidence after every look that changed them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from foveal.record import FOUND, Objects
+
+#: A look that doesn't see an object is recorded if it has moved its confidence this far.
+NOTICEABLE = 0.02
+#: An object that isn't in the result is kept if its confidence ever reached this.
+WEAKEST = 0.1
+#: How many of an object's likeliest classes are kept.
+CLASSES = 5
+
+
+class Event(NamedTuple):
+    """An object after a look. `label` and the pairs in `shares` give classes by their index."""
+
+    step: int
+    confidence: float
+    seen: bool
+    label: int
+    xyxy: list[float]
+    shares: list[tuple[int, float]]
+
+
+Trail = list[Event]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """All that might be objects, in rows that stay the same from look to look.
+
+    Attributes:
+        sightings: (N,) a count that rises with each look that sees it.
+        scores: (N, K) in proportion to its class distribution.
+    """
+
+    confidence: np.ndarray
+    sightings: np.ndarray
+    label: np.ndarray
+    xyxy: np.ndarray
+    scores: np.ndarray
+
+
+class Recorder:
+    """Told each step's standing, it keeps what changed."""
+
+    def __init__(self) -> None:
+        self._confidence, self._sightings = np.zeros((2, 0))
+        self._steps: list[tuple[np.ndarray, np.ndarray, Standing]] = []
+
+    def add(self, now: Standing) -> None:
+        new = np.zeros(len(now.confidence) - len(self._confidence))
+        self._confidence = before = np.append(self._confidence, new)
+        seen = now.sightings > np.append(self._sightings, new)
+        crossed = (now.confidence >= FOUND) != (before >= FOUND)
+        rows = (seen | crossed | (abs(now.confidence - before) >= NOTICEABLE)).nonzero()[0]
+        self._confidence[rows], self._sightings = now.confidence[rows], now.sightings.copy()
+        self._steps.append((rows, seen[rows], _rows(now, rows)))
+
+    def trails(self, result: Objects, names: Sequence[str], min_confidence: float) -> list[Trail]:
+        """The result's objects in its order, and then the others that were ever likely.
+
+        The last step is made to agree with the result, which a rebuilt belief may not quite do.
+        """
+        peak, xyxy = np.zeros(len(self._confidence)), np.zeros((len(self._confidence), 4))
+        for rows, _, changed in self._steps:
+            peak[rows], xyxy[rows] = np.maximum(peak[rows], changed.confidence), changed.xyxy
+        partners = _partners(result, xyxy, self._confidence)
+        kept = peak >= WEAKEST
+        kept[partners[partners >= 0]] = True
+        by_row: dict[int, Trail] = {row: [] for row in kept.nonzero()[0].tolist()}
+        for step, (rows, seen, changed) in enumerate(self._steps):
+            own = kept[rows]
+            events = _events(step, seen[own], _rows(changed, own))
+            for row, event in zip(rows[own].tolist(), events, strict=True):
+                by_row[row].append(event)
+
+        last = len(self._steps) - 1
+        seen = np.array([last in looks for looks in result.looks], bool)
+        endings = _events(last, seen, standing_of(result, names))
+        found = [by_row.pop(row, []) for row in partners.tolist()]
+        for trail, ending in zip(found, endings, strict=True):
+            _end(trail, ending)
+        for trail in by_row.values():
+            if trail[-1].confidence >= min_confidence + NOTICEABLE:
+                _end(trail, trail[-1]._replace(step=last, confidence=0.0, seen=False))
+            elif trail[-1].confidence >= min_confidence:
+                trail[-1] = trail[-1]._replace(confidence=max(min_confidence - 1e-3, 0))
+        return [*found, *by_row.values()]
+
+
+def standing_of(objects: Objects, names: Sequence[str]) -> Standing:
+    """With classes by their place in `names`."""
+    index = {name: k for k, name in enumerate(names)}
+    scores = np.zeros((len(objects), len(names)))
+    scores[:, [index[name] for name in objects.names]] = objects.distribution
+    label = np.array([index[name] for name in objects.labels], int)
+    sightings = np.array([len(looks) for looks in objects.looks])
+    return Standing(objects.confidence, sightings, label, objects.xyxy, scores)
+
+
+def at(trail: Trail, step: int) -> Event | None:
+    """The latest event by a step."""
+    return next((event for event in reversed(trail) if event.step <= step), None)
+
+
+def _rows(standing: Standing, rows: np.ndarray) -> Standing:
+    return Standing(*(column[rows] for column in vars(standing).values()))
+
+
+def _end(trail: Trail, ending: Event) -> None:
+    trail[:] = [*(event for event in trail if event.step < ending.step), ending]
+
+
+def _events(step: int, seen: np.ndarray, standing: Standing) -> list[Event]:
+    scores = standing.scores.astype(float)
+    top = np.argsort(-scores, axis=1)[:, :CLASSES]
+    shares = np.take_along_axis(scores, top, 1) / np.maximum(scores.sum(axis=1)[:, None], 1e-30)
+    pairs = (
+        [(k, share) for k, share in zip(*row, strict=True) if share]
+        for row in zip(top.tolist(), shares.round(2).tolist(), strict=True)
+    )
+    columns = standing.confidence, seen, standing.label, standing.xyxy.astype(float).round(1)
+    return [Event(step, *row) for row in zip(*(c.tolist() for c in columns), pairs, strict=True)]
+
+
+def _partners(result: Objects, xyxy: np.ndarray, confidence: np.ndarray) -> np.ndarray:
+    """For each of the result's objects, the row with nearly its box and confidence, or −1."""
+    order = np.argsort(xyxy[:, 0])
+    reach = 1 + 0.1 * (result.xyxy[:, 2:] - result.xyxy[:, :2]).max(axis=1)
+    starts, ends = (np.searchsorted(xyxy[order, 0], result.xyxy[:, 0] + r) for r in (-reach, reach))
+    partners, taken = np.full(len(result), -1), np.zeros(len(xyxy))
+    for i, (start, end) in enumerate(zip(starts, ends, strict=True)):
+        rows = order[start:end]
+        apart = abs(xyxy[rows] - result.xyxy[i]).max(axis=1) / reach[i] + taken[rows]
+        if (apart < 1).any():
+            apart += abs(confidence[rows] - result.confidence[i]) + 2 * (apart >= 1)
+            partners[i] = rows[apart.argmin()]
+            taken[partners[i]] = 1
+    return partners

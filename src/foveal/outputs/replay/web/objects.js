@@ -1,0 +1,75 @@
+/** View pixels for each pixel of the scene. */
+const magnification = (look) => look.viewSize[0] / widthOf(look.window);
+
+/** One object through the run; see trails.py. */
+class Trail {
+  constructor(events) {
+    this.events = events.map(([step, confidence, seen, label, box, shares]) => (
+      { step, confidence, seen, label, box, shares, trail: this }));
+    const { box } = this.events.at(-1);
+    /** A square with some room around it. */
+    this.frame = around(centreOf(box), 1.3 * Math.max(widthOf(box), heightOf(box), 4));
+  }
+
+  /** How it stood after a look, if it was known by then. */
+  at(step) {
+    return this.events.findLast((event) => event.step <= step);
+  }
+}
+
+/** The run, and what the reader has chosen to see of it. */
+class Replay {
+  step = 0;
+  selected = null;
+  hiddenClasses = new Set();
+
+  constructor(data) {
+    Object.assign(this, data);
+    this.bounds = [0, 0, ...data.size];
+    this.least = data.minConfidence;
+    this.trails = data.objects.map((events) => new Trail(events));
+    this.films = Object.fromEntries(Object.entries(data.films).map(([k, film]) => [k, new Film(film)]));
+  }
+
+  get look() {
+    return this.looks[this.step];
+  }
+
+  /** Sets `sure`, the objects that pass the confidence filter, and `shown`, those that pass both. */
+  refresh() {
+    this.sure = this.trails
+      .map((trail) => trail.at(this.step))
+      .filter((now) => now?.confidence > 0 && now.confidence >= this.least)
+      .sort((a, b) => b.confidence - a.confidence);
+    this.shown = this.sure.filter(({ label }) => !this.hiddenClasses.has(label));
+  }
+
+  /** The smallest shown object within `reach` of a point. */
+  pick(point, reach) {
+    const area = ({ box }) => widthOf(box) * heightOf(box), near = around(point, 2 * reach);
+    return this.shown.filter(({ box }) => overlap(box, near)).sort((a, b) => area(a) - area(b))[0];
+  }
+
+  describe({ label, confidence }) {
+    return `${this.names[label]} ${percent(confidence)}`;
+  }
+
+  /** Where the look went, and which objects it took past even odds. */
+  story() {
+    const { step, look } = this, [gained, lost] = [new Map(), new Map()];
+    for (const trail of this.trails) {
+      const [before, now] = [step - 1, step].map((i) => trail.at(i));
+      const [was, is] = [before, now].map((event) => event?.confidence >= 0.5);
+      const tally = is ? gained : lost, { label } = (is ? now : before) ?? {};
+      if (was !== is) tally.set(label, (tally.get(label) ?? 0) + 1);
+    }
+    const list = (tally) => [...tally].map(([k, count]) => `${count} ${this.names[k]}`).join(", ");
+    const [x, y] = (look.fixation ?? centreOf(look.window)).map((value) => Math.round(value));
+    const whole = look.window.every((side, i) => side === this.bounds[i]);
+    const where = look.fixation ? `A fixation at (${x}, ${y})`
+      : whole ? "An overview of the whole image"
+      : `A window of ${number(widthOf(look.window))} × ${number(heightOf(look.window))} px at (${x}, ${y})`;
+    const found = gained.size ? `found ${list(gained)}` : "found nothing new";
+    return `${where} ${found}${lost.size ? `, and dropped ${list(lost)}` : ""}.`;
+  }
+}

@@ -1,0 +1,86 @@
+// The replay of a search for a hidden target. Points are in pixels of its plan; see search.py.
+
+const run = await unpack("data");
+const posterior = run.film && new Film(run.film);
+const COLOURS = { path: "#1c64d6", camera: "#1c64d622", start: "#2b8a3e", target: "#d61f69" };
+const viewport = new Viewport(run.bounds, 30, { draw });
+const floor = run.floor && element("img", { src: run.floor, onload: viewport.redraw });
+const player = new Player(run.poses.length, 0, "Step", (step) => {
+  $("story").textContent = `After ${number(run.distance[step], 2)}${run.unit}, the best guess is `
+    + `right with a chance of ${percent(1 - run.risk[step])}.`;
+  follow();
+  viewport.redraw();
+  for (const chart of charts) chart.draw();
+});
+const charts = [
+  new Chart("entropy", player, [{ name: "nats", values: run.entropy, digits: 2 }]),
+  new Chart("risk", player, [{ name: "%", values: run.risk.map((risk) => 100 * risk), digits: 1 }]),
+  new Chart("distance", player, [{ name: run.unit, values: run.distance, digits: 2 }]),
+];
+
+function follow() {
+  if ($("follow").checked) viewport.show(around(run.poses[player.step], widthOf(run.bounds) / 3));
+}
+
+function trace(pen, points) {
+  pen.beginPath();
+  for (const point of points) pen.lineTo(...viewport.point(point));
+}
+
+function line(pen, points, strokeStyle, lineWidth, dashes = []) {
+  trace(pen, points);
+  Object.assign(pen, { strokeStyle, lineWidth, lineJoin: "round", lineCap: "round" });
+  pen.setLineDash(dashes);
+  pen.stroke();
+  pen.setLineDash([]);
+}
+
+function dot(pen, point, radius, fillStyle, strokeStyle = "#fff") {
+  pen.beginPath();
+  pen.arc(...viewport.point(point), radius, 0, 2 * Math.PI);
+  Object.assign(pen, { fillStyle, strokeStyle, lineWidth: 2 });
+  pen.fill();
+  pen.stroke();
+}
+
+function drawWorld(pen) {
+  const grid = viewport.rectangle(run.grid);
+  pen.imageSmoothingEnabled = false;
+  if (posterior && $("show-posterior").checked) {
+    const frame = Math.max(run.frames.findLastIndex((step) => step <= player.step), 0);
+    pen.drawImage(posterior.picture(frame, (level) => [255, 146, 43, (170 * level) / run.levels]), ...grid);
+  }
+  pen.imageSmoothingEnabled = floor?.width > grid[2];
+  if (floor?.complete) pen.drawImage(floor, ...grid);
+  if (!floor) Object.assign(pen, { strokeStyle: "#dee2e6" }).strokeRect(...grid);
+  for (const [from, to, ...greys] of run.segments) {
+    const shades = pen.createLinearGradient(...viewport.point(from), ...viewport.point(to));
+    greys.forEach((grey, end) => shades.addColorStop(end, `rgb(${grey} ${grey} ${grey})`));
+    line(pen, [from, to], shades, 2.5);
+  }
+}
+
+function draw(pen) {
+  const { step } = player, pose = run.poses[step];
+  drawWorld(pen);
+  if (run.camera) {
+    const { reach, headings, width } = run.camera;
+    const angles = Array.from({ length: 33 }, (_, i) => headings[step] + width * (i / 32 - 0.5));
+    trace(pen, [pose, ...angles.map((a) => [pose[0] + reach * Math.cos(a), pose[1] - reach * Math.sin(a)])]);
+    Object.assign(pen, { fillStyle: COLOURS.camera }).fill();
+  }
+  if ($("show-path").checked) {
+    line(pen, run.path.slice(0, run.ends[step]), COLOURS.path, 2);
+    line(pen, [pose, run.goals[step]], COLOURS.path, 1, [4, 4]);
+    dot(pen, run.poses[0], 6, COLOURS.start);
+  }
+  if ($("show-target").checked && run.target) {
+    if (run.target.length > 1) line(pen, run.target, COLOURS.target, 6);
+    else dot(pen, run.target[0], 8, "#fff0", COLOURS.target);
+  }
+  dot(pen, pose, 6, COLOURS.path);
+}
+
+for (const toggle of document.querySelectorAll("[id^=show-]")) toggle.onchange = viewport.redraw;
+$("follow").onchange = follow;
+player.seek(player.last);

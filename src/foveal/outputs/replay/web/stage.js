@@ -1,0 +1,160 @@
+const FONT = "600 11.5px system-ui, sans-serif";
+/** As in foveated.py. */
+const SHARE_LEVELS = 50;
+
+/** A line with a dark edge, which shows on any picture. */
+function outline(pen, path, colour, width, dashes = []) {
+  pen.setLineDash(dashes);
+  for (const [style, extra] of [["#0008", 1.5], [colour, 0]]) {
+    Object.assign(pen, { strokeStyle: style, lineWidth: width + extra });
+    pen.stroke(path);
+  }
+  pen.setLineDash([]);
+}
+
+function pathOf(rectangle) {
+  const path = new Path2D();
+  path.rect(...rectangle);
+  return path;
+}
+
+/** Writes labels above or below rectangles, where they hide neither each other nor small boxes. */
+class Tags {
+  constructor(pen, camera, keptClear = []) {
+    Object.assign(this, { pen, camera });
+    this.taken = keptClear.map(([x, y, width, height]) => [x, y, x + width, y + height]);
+  }
+
+  add(text, [left, top, , height], paper, ink = "#000") {
+    const { pen, camera } = this;
+    if (text.length > 40) text = `${text.slice(0, 30)}…${text.slice(-8)}`;
+    pen.font = FONT;
+    const width = pen.measureText(text).width + 8, x = clamp(left - 1, 0, camera.width - width);
+    const spot = [top - 17, top + height + 1]
+      .map((y) => clamp(y, 0, camera.height - 16))
+      .map((y) => [x, y, x + width, y + 16])
+      .find((box) => !this.taken.some((other) => overlap(box, other)));
+    if (!spot) return;
+    this.taken.push(spot);
+    pen.fillStyle = paper;
+    pen.fillRect(x, spot[1], width, 16);
+    pen.fillStyle = ink;
+    pen.fillText(text, x + 4, spot[1] + 12);
+  }
+}
+
+/** Paints the image and its layers. */
+class Stage {
+  #shade = element("canvas");
+
+  constructor(replay, album) {
+    Object.assign(this, { replay, album });
+  }
+
+  draw(pen, camera) {
+    const on = (layer) => $(`show-${layer}`)?.checked;
+    this.album.draw(pen, camera);
+    if (on("shade")) this.#drawShade(pen, camera);
+    if (on("worth")) this.#drawWorth(pen, camera);
+    if (on("map")) this.#drawMap(pen, camera);
+    if (on("looks")) this.#drawEarlier(pen, camera);
+    const { visible } = camera, { shown, selected, step, colours, looks } = this.replay;
+    const objects = on("objects") ? shown.filter(({ box }) => overlap(box, visible)) : [];
+    const places = objects.map(({ box }) => camera.rectangle(box, 4));
+    const tags = new Tags(pen, camera, places.slice(0, 300).filter(([, , w, h]) => w * h < 2500));
+    const crowded = objects.length > 150;
+    objects.forEach(({ label, confidence }, i) => {
+      outline(pen, pathOf(places[i]), colours[label], crowded ? 1 : 1.75, confidence < 0.5 ? [3, 3] : []);
+    });
+    const chosen = selected?.at(step);
+    if (chosen) {
+      const [x, y, width, height] = camera.rectangle(chosen.box, 4);
+      outline(pen, pathOf([x - 4, y - 4, width + 8, height + 8]), "#fff", 2.5);
+    }
+    for (const [index, name, dashes] of [[step, `Look ${step + 1}`, []], [step + 1, "Next", [7, 5]]]) {
+      if (!looks[index] || !overlap(this.#extent(looks[index]), visible)) continue;
+      outline(pen, this.#frame(looks[index], camera, 12), "#fff", dashes.length ? 1.5 : 2.5, dashes);
+      tags.add(name, camera.rectangle(this.#extent(looks[index]), 12), "#fff");
+    }
+    const roomy = (i) => Math.max(places[i][2], places[i][3]) > (objects.length > 30 ? 36 : 9);
+    for (const i of [...objects.keys()].filter(roomy).slice(0, 60)) {
+      tags.add(this.replay.describe(objects[i]), places[i], colours[objects[i].label]);
+    }
+  }
+
+  /** What a look saw sharply: its window, or the box around its fovea. */
+  #extent({ window, fixation }) {
+    const radii = this.replay.sharpRadii;
+    return fixation && radii ? around(fixation, ...radii.map((r) => 2 * r)) : window;
+  }
+
+  #frame(look, camera, least = 0) {
+    const rectangle = camera.rectangle(this.#extent(look), least);
+    if (!(look.fixation && this.replay.sharpRadii)) return pathOf(rectangle);
+    const path = new Path2D(), [x, y, width, height] = rectangle;
+    path.ellipse(x + width / 2, y + height / 2, width / 2, height / 2, 0, 0, 2 * Math.PI);
+    return path;
+  }
+
+  #drawEarlier(pen, camera) {
+    const { looks, step } = this.replay, path = new Path2D();
+    for (const look of looks.slice(0, step + 1)) {
+      if (look.fixation) path.lineTo(...camera.point(look.fixation));
+      else path.rect(...camera.rectangle(look.window));
+    }
+    pen.globalAlpha = step > 60 ? 0.3 : 0.45;
+    outline(pen, path, "#fff", 1);
+    pen.globalAlpha = 1;
+    for (const { fixation } of looks.slice(0, step + 1).filter((look) => look.fixation)) {
+      outline(pen, pathOf(camera.rectangle(around(fixation, 0), 3)), "#fff", 3);
+    }
+  }
+
+  /** Darker for each halving of the best resolution below the one that is needed. */
+  #drawShade(pen, camera) {
+    const { looks, step, look: { needed }, bounds } = this.replay;
+    const lack = (look) => (look.fixation ? 0 : Math.log2(needed / magnification(look)));
+    const ink = surface(this.#shade, camera.width, camera.height);
+    const fill = (path, octaves) => {
+      Object.assign(ink, { globalCompositeOperation: "destination-out", fillStyle: "#000" });
+      ink.fill(path);
+      if (octaves <= 0) return;
+      const fillStyle = `rgb(6 8 16 / ${Math.min(0.3 + 0.14 * octaves, 0.68)})`;
+      Object.assign(ink, { globalCompositeOperation: "source-over", fillStyle });
+      ink.fill(path);
+    };
+    fill(pathOf(camera.rectangle(bounds)), Infinity);
+    for (const look of looks.slice(0, step + 1).sort((a, b) => lack(b) - lack(a))) {
+      fill(this.#frame(look, camera), lack(look));
+    }
+    pen.drawImage(this.#shade, 0, 0, camera.width, camera.height);
+  }
+
+  #drawWorth(pen, camera) {
+    const { films, step, bounds, heat: { ramp, ranges } } = this.replay, [low, high] = ranges[step];
+    const picture = films.worth.picture(step, (level) =>
+      ramp[Math.round(clamp((level - low) / (high - low), 0, 1) * (ramp.length - 1))]);
+    pen.drawImage(picture, ...camera.rectangle(bounds));
+  }
+
+  /** Each cell has its top class's colour, the stronger the larger that class's share. */
+  #drawMap(pen, camera) {
+    const { films, step, size, names, colours, hiddenClasses, least } = this.replay;
+    const [low, high, shares] = ["labelLow", "labelHigh", "share"].map((name) => films[name].at(step));
+    const { columns, rows } = films.share, [width, height] = [size[0] / columns, size[1] / rows];
+    Object.assign(pen, { font: FONT, strokeStyle: "#fff4", lineWidth: 1 });
+    shares.forEach((level, cell) => {
+      const label = low[cell] + 256 * high[cell] - 1, share = level / SHARE_LEVELS;
+      const centre = [((cell % columns) + 0.5) * width, (Math.floor(cell / columns) + 0.5) * height];
+      const [x, y, w, h] = camera.rectangle(around(centre, width, height));
+      if (w > 12) pen.strokeRect(x, y, w, h);
+      if (label < 0 || hiddenClasses.has(label) || share < least) return;
+      Object.assign(pen, { fillStyle: colours[label], globalAlpha: 0.15 + 0.45 * share });
+      pen.fillRect(x, y, w, h);
+      Object.assign(pen, { fillStyle: "#000", globalAlpha: 1 });
+      if (w < 44 || h < 32) return;
+      pen.fillText(names[label], x + 4, y + 14, w - 8);
+      pen.fillText(percent(share), x + 4, y + 27);
+    });
+  }
+}

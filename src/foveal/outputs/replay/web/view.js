@@ -1,0 +1,28 @@
+/** Paints the view that the detector got in this look, with its own boxes. */
+function drawView(replay, album) {
+  const { look, step, colours, hiddenClasses } = replay, [width, height] = look.viewSize;
+  const canvas = $("view"), pen = surface(canvas), whole = [0, 0, width, height];
+  const camera = new Camera(canvas.clientWidth, canvas.clientHeight, whole);
+  const stored = album.views.length > 0;
+  const image = stored ? album.image(album.views[step]) : album.cut(look.window, width, height);
+  if (image) pen.drawImage(image, ...camera.rectangle(whole));
+
+  const boxes = look.boxes
+    .map(([x0, y0, x1, y1, label, score]) => (
+      { label, confidence: score / 100, place: camera.rectangle([x0, y0, x1, y1], 3) }))
+    .filter(({ label }) => !hiddenClasses.has(label));
+  for (const { label, confidence, place } of boxes.toReversed()) {
+    pen.globalAlpha = Math.min(0.35 + confidence, 1);
+    outline(pen, pathOf(place), colours[label], confidence < 0.5 ? 1 : 1.5);
+  }
+  pen.globalAlpha = 1;
+  const tags = new Tags(pen, camera);
+  for (const box of boxes.slice(0, 5)) tags.add(replay.describe(box), box.place, colours[box.label]);
+
+  const zoom = magnification(look);
+  const kept = stored ? (image?.width ?? width) / width : album.resolutionOf(look.window) / Math.min(zoom, 1);
+  const scale = zoom < 0.95 ? `shrunk ${number(1 / zoom, 1)}×`
+    : zoom > 1.05 ? `enlarged ${number(zoom, 1)}×` : "at full size";
+  $("view-note").textContent = `${width} × ${height} px${look.fixation ? "" : `, ${scale}`}, `
+    + `with its own boxes.${kept < 0.85 ? ` This page holds it at ${percent(kept)}.` : ""}`;
+}
