@@ -229,12 +229,14 @@ def _report(
             f"distance {distance:.2f}{unit}, regret {regret:.2f}"
         )
     if folder:
+        from foveal.outputs.replay import search as replay
         from foveal.search import pictures
 
         pictures.save_picture(pictures.picture(first), folder / f"{name}-search.png")
         pictures.save_animation(first, folder / f"{name}-search.gif")
         first.save(folder / f"{name}-search.json")
-        say(f"Wrote the first episode to {folder / name}-search.png, .gif and .json")
+        replay.save(first, folder / f"{name}-search.html", name)
+        say(f"Wrote the first episode to {folder / name}-search.html, .png, .gif and .json")
 
 
 def _export_route(

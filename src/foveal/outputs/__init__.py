@@ -16,7 +16,7 @@ from foveal.errors import InputError, UsageError, require, unknown_name
 from foveal.files import PARTIAL, replacing
 from foveal.outputs.subject import Collection as Collection
 from foveal.outputs.subject import Subject as Subject
-from foveal.scenes.listing import PICTURE, kind_of
+from foveal.scenes.listing import ANIMATION, PICTURE, kind_of
 
 if TYPE_CHECKING:
     from foveal.outputs.coco import CocoIds
@@ -48,7 +48,7 @@ FORMATS = {
     "json": Format("result_json", ".json", opening=b'{"format":'),
     "picture": Format("picture", PICTURE),
     "html": Format("replay", ".html", "index.html", b"<!doctypehtml><!--foveal-->"),
-    "animation": Format("replay.movie", ".foveal.gif"),
+    "animation": Format("replay.movie", ANIMATION),
     "coco": Format("coco", ".coco.json", "foveal.coco.json", b"[", table=True),
     "yolo": Format("yolo", None, "foveal.yolo", table=True),
     "csv": Format("csv_table", ".csv", "foveal.csv", b'\xef\xbb\xbf"object",', table=True),

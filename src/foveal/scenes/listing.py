@@ -32,7 +32,7 @@ COMPANIONS = frozenset(
     | {".arw", ".sr2", ".pef", ".srw", ".3fr", ".iiq"}
 )
 #: How the names of foveal's own pictures end.
-PICTURE = ".foveal.jpg"
+PICTURE, ANIMATION = ".foveal.jpg", ".foveal.gif"
 
 OnError = Callable[[OSError], None] | None
 
@@ -77,6 +77,6 @@ def _walk(folder: Path, above: frozenset[Path], on_error: OnError) -> Iterator[P
 def _is_image(path: Path) -> bool:
     suffix = path.suffix.lower()
     if suffix in SUFFIXES:
-        return not path.name.endswith(PICTURE)
+        return not path.name.endswith((PICTURE, ANIMATION))
     readable = suffix not in COMPANIONS and path.is_file() and os.access(path, os.R_OK)
     return readable and kind_of(path) is not None

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw, ImageFont
 
+from foveal import animation
 from foveal.files import replacing
 from foveal.search.run import Run, Trace
 
@@ -61,16 +62,20 @@ class Plan:
             self._dot(image, target, TARGET, 8, 2)
         return image
 
+    def place(self, points: ArrayLike) -> NDArray:
+        """Points of the world in pixels."""
+        x, y, yaw = self.world["origin"]
+        turn = np.array([[math.cos(yaw), -math.sin(yaw)], [math.sin(yaw), math.cos(yaw)]])
+        return ((np.asarray(points) - (x, y)) @ turn - self._corner) * (1, -1) * self.scale
+
     def _flatland(self, image: NDArray) -> None:
         segments = self.world["segments"]
         self._line(image, [(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)], FAINT, 1)
-        brightest = max(segments[:, 4:].max(initial=0), 1e-9)
-        for segment in segments:  # the more radiant, the darker on paper
+        for segment, shades in zip(segments, greys(segments), strict=True):
             span = math.dist(segment[:2], segment[2:4]) * self.scale
             pieces = 1 if segment[4] == segment[5] else 2 + int(span)
             ends = np.linspace(segment[:2], segment[2:4], pieces + 1)
-            for k, radiance in enumerate(np.linspace(segment[4], segment[5], pieces)):
-                grey = round(185 - 165 * radiance / brightest)
+            for k, grey in enumerate(np.linspace(shades[0], shades[1], pieces).tolist()):
                 self._line(image, ends[k : k + 2], (grey, grey, grey), 2)
 
     def _camera(self, image: NDArray, pose: Sequence[float]) -> None:
@@ -86,16 +91,19 @@ class Plan:
 
     def _pixels(self, points: ArrayLike) -> NDArray:
         """Sixteenths of a pixel, which is how OpenCV takes fractions."""
-        x, y, yaw = self.world["origin"]
-        turn = np.array([[math.cos(yaw), -math.sin(yaw)], [math.sin(yaw), math.cos(yaw)]])
-        placed = ((np.asarray(points) - (x, y)) @ turn - self._corner) * (1, -1) * self.scale
-        return np.rint(placed * 16).astype(np.int32)
+        return np.rint(self.place(points) * 16).astype(np.int32)
 
     def _line(self, image: NDArray, points: ArrayLike, colour: Colour, width: int) -> None:
         cv2.polylines(image, [self._pixels(points)], False, colour, width, cv2.LINE_AA, 4)
 
     def _dot(self, image: NDArray, at: ArrayLike, colour: Colour, radius: int, width: int) -> None:
         cv2.circle(image, self._pixels(at).tolist(), radius * 16, colour, width, cv2.LINE_AA, 4)
+
+
+def greys(segments: NDArray) -> NDArray:
+    """The shade of both ends of each: the more radiant, the darker on paper."""
+    radiance = segments[:, 4:6]
+    return np.rint(185 - 165 * radiance / max(radiance.max(initial=0), 1e-9)).astype(int)
 
 
 def picture(run: Run, step: int | None = None, plan: Plan | None = None) -> Image.Image:
@@ -127,21 +135,13 @@ def save_picture(image: Image.Image, path: Path | str) -> None:
 
 
 def save_animation(run: Run, path: Path | str) -> None:
-    """Write the run as a GIF, or as whichever animated format the suffix names."""
+    """Write the run as a GIF, WebP or PNG, by the suffix."""
     kept = sorted({*run.trace.frames, run.trace.steps})
     chosen = np.unique(np.linspace(0, len(kept) - 1, MAX_ANIMATED).round().astype(int))
     plan = Plan(run.world)
-    frames = [picture(run, kept[k], plan).quantize(128, Image.Quantize.FASTOCTREE) for k in chosen]
-    durations = [150] * (len(frames) - 1) + [2500]
-    with replacing(Path(path)) as scratch:
-        frames[0].save(
-            scratch,
-            save_all=True,
-            append_images=frames[1:],
-            duration=durations,
-            loop=0,
-            optimize=False,
-        )
+    pauses = [150] * (len(chosen) - 1) + [2500]
+    frames = (picture(run, kept[k], plan) for k in chosen)
+    animation.save(zip(frames, pauses, strict=True), Path(path))
 
 
 def _page(

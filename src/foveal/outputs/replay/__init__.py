@@ -28,12 +28,16 @@ def write(subject: Subject, path: Path) -> None:
     document.save(page(subject), path)
 
 
-def page(subject: Subject) -> str:
-    """The page holds the image's own name, and neither its folders nor its metadata."""
+def page(subject: Subject, budget: int | None = None) -> str:
+    """The page holds the image's own name, and neither its folders nor its metadata.
+
+    Args:
+        budget: the bytes to keep to. More gives sharper pictures of a large image.
+    """
     run, scene = subject.run, subject.pixels()
     history = History.of(subject)
     data = document.pack(_data(history))
-    budget = min(BYTES + BYTES_A_LOOK * len(run.looks), MOST_BYTES)
+    budget = budget or min(BYTES + BYTES_A_LOOK * len(run.looks), MOST_BYTES)
     spare = max(budget - FRAME_BYTES - len(data), PICTURE_SHARE * budget)
     album = Album(run, scene, history.retina, spare * 3 / 4)  # as base 64
     return document.render(

@@ -25,7 +25,7 @@ MOST_PIXELS, LONGEST = 16_000_000, 16_000
 #: The whole scene has at least this side, which fills a screen.
 SCREEN = 1920
 #: Shares of the budget: for a scene that is stored small, and at most for the crops.
-BASE_SHARE, CROP_SHARE = 0.3, 0.25
+BASE_SHARE, CROP_SHARE = 0.25, 0.25
 #: A patch or a crop must be this much sharper than what the page has there already.
 SHARPER = 1.15
 #: A crop holds this much more than its object's box, and has a side within these limits.
@@ -77,7 +77,7 @@ class Album:
     def _add_scene(self, share: float) -> np.ndarray:
         size, squeezer = self._run.size, self._squeezer
         largest = min(math.sqrt(MOST_PIXELS / math.prod(size)), LONGEST / max(size), 1)
-        affordable = share * squeezer.left / (squeezer.rate * jpeg.GROWTH[0])
+        affordable = jpeg.AIM * share * squeezer.left / (squeezer.rate * jpeg.GROWTH[0])
         scale = min(max(SCREEN / max(size), self._resolutions.min()), largest)
         if largest == 1 and math.prod(size) <= affordable:
             scale = 1

@@ -1,6 +1,5 @@
 """What a search believed after each look, rebuilt from its result."""
 
-from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -98,9 +97,13 @@ class History:
 
     def colours(self) -> list[str]:
         """By class. The result's labels have those of its picture."""
-        objects = Counter(trail[-1].label for trail in self.trails)
-        order = {k: i for i, k in enumerate(dict.fromkeys([*objects, *range(len(self.names))]))}
-        return [COLOURS[order[k] % len(COLOURS)] for k in range(len(self.names))]
+        labels = [*(trail[-1].label for trail in self.trails), *range(len(self.names))]
+        order = {k: i for i, k in enumerate(dict.fromkeys(labels))}
+        further = (
+            f"hsl({i * 137.5 % 360:.0f}, 90%, {60 + i % 3 * 11}%)" for i in range(len(order))
+        )
+        palette = [*COLOURS, *further]
+        return [palette[order[k]] for k in range(len(self.names))]
 
 
 def _options(subject: Subject) -> dict[str, Any]:

@@ -1,11 +1,10 @@
 """JPEG pictures that together keep to a number of bytes."""
 
-import io
 import math
 from collections.abc import Callable
 
+import cv2
 import numpy as np
-from PIL import Image
 
 from foveal.pixels import resize
 from foveal.record import Size
@@ -15,13 +14,14 @@ from foveal.record import Size
 QUALITIES, GROWTH = (40, 50, 65, 75, 85, 90), (0.87, 1.0, 1.22, 1.48, 2.0, 2.5)
 #: A picture's tables take about this many bytes.
 HEADER = 350
+#: A picture aims at this share of its bytes, so that it seldom has to be encoded again.
+AIM = 0.9
 
 
 def encode(pixels: np.ndarray, quality: int) -> bytes:
     """From bare pixels, so that no metadata comes along."""
-    buffer = io.BytesIO()
-    Image.fromarray(pixels).save(buffer, "JPEG", quality=quality, optimize=True)
-    return buffer.getvalue()
+    options = cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_OPTIMIZE, 1
+    return cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), options)[1].tobytes()
 
 
 def rate_of(pixels: np.ndarray) -> float:
@@ -54,8 +54,8 @@ class Squeezer:
         """
         allowed = max(self.left * share - HEADER, HEADER)
         # One picture of many may overspend, as those after it make up for that.
-        limit = HEADER + allowed * min(2.0, 1.02 / math.sqrt(share))
-        scale, quality = _plan(size, allowed, self.rate)
+        limit = HEADER + allowed * min(2.0, 1 / math.sqrt(share))
+        scale, quality = _plan(size, AIM * allowed, self.rate)
         pixels = read(scaled(size, scale))
         content = encode(pixels, quality)
         rate = _rate(content, pixels, quality)
@@ -63,7 +63,7 @@ class Squeezer:
         for _ in range(3):
             if len(content) <= limit:
                 break
-            scale, quality = _plan(pixels.shape[1::-1], 0.93 * allowed, rate)
+            scale, quality = _plan(pixels.shape[1::-1], AIM * allowed, rate)
             pixels = resize(pixels, scaled(pixels.shape[1::-1], scale))
             content = encode(pixels, quality)
             rate = _rate(content, pixels, quality)

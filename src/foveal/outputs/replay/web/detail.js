@@ -34,7 +34,10 @@ class Detail {
     this.album.draw(pen, camera);
     outline(pen, pathOf(camera.rectangle(box)), this.replay.colours[label], 1.5);
     const [x, y] = box.map((side) => Math.round(side));
-    $("crop-note").textContent = `${number(widthOf(box))} × ${number(heightOf(box))} px at (${x}, ${y})`;
+    const zooms = trail.events.filter(({ seen }) => seen).map(({ step }) => magnification(this.replay.looks[step]));
+    const kept = this.album.resolutionOf(trail.box) / Math.min(Math.max(...zooms), 1);
+    $("crop-note").textContent =
+      `${number(widthOf(box))} × ${number(heightOf(box))} px at (${x}, ${y}).${reduced(kept)}`;
   }
 
   /** The looks that saw it, or had it in view, or changed it all the same. */
@@ -44,7 +47,7 @@ class Detail {
       if (seen || Math.abs(confidence - (trail.events[i - 1]?.confidence ?? 0)) >= 0.02) changed.add(step);
     });
     const { looks } = this.replay;
-    return [...looks.keys()].filter((i) => changed.has(i) || inViewOf(looks[i], trail.frame));
+    return [...looks.keys()].filter((i) => changed.has(i) || inViewOf(looks[i], trail.box));
   }
 
   #change(trail, index) {
@@ -53,7 +56,7 @@ class Detail {
     const [from, to] = [before, after].map((event) => Math.round(100 * (event?.confidence ?? 0)));
     const what = after?.step === index && after.seen
       ? after.shares.slice(0, 2).map(([label, share]) => `${names[label]} ${percent(share)}`).join(", ")
-      : inViewOf(look, trail.frame) ? "in view, but no box" : "from what it saw elsewhere";
+      : inViewOf(look, trail.box) ? "in view, but no box" : "from what it saw elsewhere";
     const properties = { className: index > step ? "later" : "", onclick: () => this.onSeek(index) };
     return element("button", { ...properties, ariaCurrent: String(index === step) },
       look.fixation ? "" : this.#asSeen(trail, look),
@@ -63,8 +66,8 @@ class Detail {
   }
 
   /** The object with no more detail than a window had. */
-  #asSeen({ frame }, look) {
+  #asSeen({ box, frame }, look) {
     const side = Math.min(widthOf(frame) * magnification(look), 96);
-    return inViewOf(look, frame) ? this.album.cut(frame, side, side) : element("span", { className: "gap" });
+    return inViewOf(look, box) ? this.album.cut(frame, side, side) : element("span", { className: "gap" });
   }
 }

@@ -13,9 +13,13 @@ class Gallery {
     for (const { label, confidence } of replay.trails.flatMap((trail) => trail.events)) {
       peaks.set(label, Math.max(confidence, peaks.get(label) ?? 0));
     }
-    this.chips = [...peaks].sort((a, b) => b[1] - a[1]).map(([label, peak]) => this.#chip(label, peak));
-    this.every = element("button", { className: "text", id: "every", onclick: () => this.#toggleAll() });
-    $("classes").append(...this.chips.map(({ node }) => node), this.every);
+    const totals = replay.names.map(() => 0);
+    for (const { label, confidence } of replay.trails.map((trail) => trail.events.at(-1))) {
+      totals[label] += confidence;
+    }
+    this.chips = [...peaks].sort(([a], [b]) => totals[b] - totals[a]).map((entry) => this.#chip(...entry));
+    this.every = Object.assign($("every"), { onclick: () => this.#toggleAll() });
+    $("classes").append(...this.chips.map(({ node }) => node));
     $("confidence").value = replay.least;
     $("confidence").oninput = () => {
       replay.least = $("confidence").valueAsNumber;
@@ -32,9 +36,9 @@ class Gallery {
       count.textContent = number(counts.get(label) ?? 0);
     }
     this.every.hidden = this.chips.filter(({ node }) => !node.hidden).length < 3 && !hiddenClasses.size;
-    this.every.textContent = hiddenClasses.size ? "All" : "None";
+    this.every.textContent = hiddenClasses.size ? "Show all" : "Hide all";
     $("least").textContent = `≥ ${percent(least)}`;
-    $("shown").textContent = `${number(shown.length)} shown`;
+    $("shown").textContent = number(shown.length);
     const tiles = shown.slice(0, this.#limit).map((now) => this.#tile(now));
     if (!tiles.length) tiles.push(element("p", { className: "note" }, "None at this look, with these filters."));
     if (shown.length > this.#limit) {

@@ -3,12 +3,16 @@ const magnification = (look) => look.viewSize[0] / widthOf(look.window);
 
 /** One object through the run; see trails.py. */
 class Trail {
-  constructor(events) {
+  constructor(events, size) {
     this.events = events.map(([step, confidence, seen, label, box, shares]) => (
       { step, confidence, seen, label, box, shares, trail: this }));
     const { box } = this.events.at(-1);
-    /** A square with some room around it. */
-    this.frame = around(centreOf(box), 1.3 * Math.max(widthOf(box), heightOf(box), 4));
+    const side = 1.3 * Math.max(widthOf(box), heightOf(box), 4);
+    const [width, height] = size.map((length) => Math.min(side, length));
+    const centre = centreOf(box).map((at, i) => clamp(at, [width, height][i] / 2, size[i] - [width, height][i] / 2));
+    this.box = box;
+    /** Its last box with some room around it, which is square where the scene allows. */
+    this.frame = around(centre, width, height);
   }
 
   /** How it stood after a look, if it was known by then. */
@@ -27,7 +31,7 @@ class Replay {
     Object.assign(this, data);
     this.bounds = [0, 0, ...data.size];
     this.least = data.minConfidence;
-    this.trails = data.objects.map((events) => new Trail(events));
+    this.trails = data.objects.map((events) => new Trail(events, data.size));
     this.films = Object.fromEntries(Object.entries(data.films).map(([k, film]) => [k, new Film(film)]));
   }
 
@@ -54,14 +58,14 @@ class Replay {
     return `${this.names[label]} ${percent(confidence)}`;
   }
 
-  /** Where the look went, and which objects it took past even odds. */
+  /** Where the look went, and which objects in view it took past even odds. */
   story() {
     const { step, look } = this, [gained, lost] = [new Map(), new Map()];
     for (const trail of this.trails) {
       const [before, now] = [step - 1, step].map((i) => trail.at(i));
       const [was, is] = [before, now].map((event) => event?.confidence >= 0.5);
       const tally = is ? gained : lost, { label } = (is ? now : before) ?? {};
-      if (was !== is) tally.set(label, (tally.get(label) ?? 0) + 1);
+      if (was !== is && overlap(now.box, look.window)) tally.set(label, (tally.get(label) ?? 0) + 1);
     }
     const list = (tally) => [...tally].map(([k, count]) => `${count} ${this.names[k]}`).join(", ");
     const [x, y] = (look.fixation ?? centreOf(look.window)).map((value) => Math.round(value));

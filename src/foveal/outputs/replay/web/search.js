@@ -6,8 +6,8 @@ const COLOURS = { path: "#1c64d6", camera: "#1c64d622", start: "#2b8a3e", target
 const viewport = new Viewport(run.bounds, 30, { draw });
 const floor = run.floor && element("img", { src: run.floor, onload: viewport.redraw });
 const player = new Player(run.poses.length, 0, "Step", (step) => {
-  $("story").textContent = `After ${number(run.distance[step], 2)}${run.unit}, the best guess is `
-    + `right with a chance of ${percent(1 - run.risk[step])}.`;
+  $("story").textContent = `It has travelled ${number(run.distance[step], 2)}${run.unit}. `
+    + `The chance that its best guess is right: ${number(100 - 100 * run.risk[step], 2)}%.`;
   follow();
   viewport.redraw();
   for (const chart of charts) chart.draw();

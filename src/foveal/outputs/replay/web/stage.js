@@ -3,11 +3,10 @@ const FONT = "600 11.5px system-ui, sans-serif";
 const SHARE_LEVELS = 50;
 
 /** A line with a dark edge, which shows on any picture. */
-function outline(pen, path, colour, width, dashes = []) {
+function outline(pen, path, colour, width, dashes = [], edge = 1.5) {
   pen.setLineDash(dashes);
-  for (const [style, extra] of [["#0008", 1.5], [colour, 0]]) {
-    Object.assign(pen, { strokeStyle: style, lineWidth: width + extra });
-    pen.stroke(path);
+  for (const [strokeStyle, extra] of [["#000a", edge], [colour, 0]]) {
+    Object.assign(pen, { strokeStyle, lineWidth: width + extra }).stroke(path);
   }
   pen.setLineDash([]);
 }
@@ -73,8 +72,8 @@ class Stage {
     }
     for (const [index, name, dashes] of [[step, `Look ${step + 1}`, []], [step + 1, "Next", [7, 5]]]) {
       if (!looks[index] || !overlap(this.#extent(looks[index]), visible)) continue;
-      outline(pen, this.#frame(looks[index], camera, 12), "#fff", dashes.length ? 1.5 : 2.5, dashes);
-      tags.add(name, camera.rectangle(this.#extent(looks[index]), 12), "#fff");
+      outline(pen, this.#frame(looks[index], camera, 12), "#fff", dashes.length ? 1.5 : 2.5, dashes, 3);
+      tags.add(name, camera.rectangle(this.#extent(looks[index]), 12), "#14161c", "#fff");
     }
     const roomy = (i) => Math.max(places[i][2], places[i][3]) > (objects.length > 30 ? 36 : 9);
     for (const i of [...objects.keys()].filter(roomy).slice(0, 60)) {
@@ -102,7 +101,7 @@ class Stage {
       if (look.fixation) path.lineTo(...camera.point(look.fixation));
       else path.rect(...camera.rectangle(look.window));
     }
-    pen.globalAlpha = step > 60 ? 0.3 : 0.45;
+    pen.globalAlpha = step > 60 ? 0.3 : 0.4;
     outline(pen, path, "#fff", 1);
     pen.globalAlpha = 1;
     for (const { fixation } of looks.slice(0, step + 1).filter((look) => look.fixation)) {
@@ -137,7 +136,7 @@ class Stage {
     pen.drawImage(picture, ...camera.rectangle(bounds));
   }
 
-  /** Each cell has its top class's colour, the stronger the larger that class's share. */
+  /** Each cell has its top class's colour, the stronger the larger its share. Like cells share a label. */
   #drawMap(pen, camera) {
     const { films, step, size, names, colours, hiddenClasses, least } = this.replay;
     const [low, high, shares] = ["labelLow", "labelHigh", "share"].map((name) => films[name].at(step));
@@ -152,7 +151,8 @@ class Stage {
       Object.assign(pen, { fillStyle: colours[label], globalAlpha: 0.15 + 0.45 * share });
       pen.fillRect(x, y, w, h);
       Object.assign(pen, { fillStyle: "#000", globalAlpha: 1 });
-      if (w < 44 || h < 32) return;
+      const alike = (other) => shares[other] === level && low[other] === low[cell];
+      if (w < 40 || h < 30 || alike(cell - columns) || (cell % columns && alike(cell - 1))) return;
       pen.fillText(names[label], x + 4, y + 14, w - 8);
       pen.fillText(percent(share), x + 4, y + 27);
     });

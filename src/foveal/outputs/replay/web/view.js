@@ -1,3 +1,6 @@
+/** A sentence for a picture that the page holds at a share of the size that the detector had. */
+const reduced = (share) => (share > 0 && share < 0.85 ? ` Kept here at ${percent(share)}.` : "");
+
 /** Paints the view that the detector got in this look, with its own boxes. */
 function drawView(replay, album) {
   const { look, step, colours, hiddenClasses } = replay, [width, height] = look.viewSize;
@@ -23,6 +26,6 @@ function drawView(replay, album) {
   const kept = stored ? (image?.width ?? width) / width : album.resolutionOf(look.window) / Math.min(zoom, 1);
   const scale = zoom < 0.95 ? `shrunk ${number(1 / zoom, 1)}×`
     : zoom > 1.05 ? `enlarged ${number(zoom, 1)}×` : "at full size";
-  $("view-note").textContent = `${width} × ${height} px${look.fixation ? "" : `, ${scale}`}, `
-    + `with its own boxes.${kept < 0.85 ? ` This page holds it at ${percent(kept)}.` : ""}`;
+  $("view-note").textContent = $("view-note").title =
+    `${width} × ${height} px${look.fixation ? "" : `, ${scale}`}.${reduced(kept)}`;
 }
