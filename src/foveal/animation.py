@@ -1,9 +1,10 @@
 """Frames written as an animated GIF, WebP or PNG."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from PIL import Image
 
 from foveal.errors import UsageError
@@ -14,7 +15,7 @@ Frame = tuple[Image.Image, int]
 
 #: Pillow's options, by suffix.
 KINDS: dict[str, dict[str, Any]] = {
-    ".gif": {"format": "GIF", "optimize": False},
+    ".gif": {"format": "GIF"},
     ".webp": {"format": "WEBP", "quality": 80, "method": 2, "kmax": 0},
     ".png": {"format": "PNG"},
 }
@@ -30,8 +31,14 @@ def save(frames: Iterable[Frame], path: Path) -> Path:
 
 
 def write(frames: Iterable[Frame], path: Path, kind: str) -> None:
-    if kind == ".gif":
-        frames = ((image.quantize(256, Image.Quantize.FASTOCTREE), ms) for image, ms in frames)
-    (first, *rest), durations = zip(*frames, strict=True)
-    timing = list(durations) if rest else durations[0]
-    first.save(path, save_all=True, append_images=rest, duration=timing, loop=0, **KINDS[kind])
+    images, durations = zip(*frames, strict=True)
+    first, *rest = _in_one_palette(images) if kind == ".gif" else images
+    first.save(path, save_all=True, append_images=rest, duration=durations, loop=0, **KINDS[kind])
+
+
+def _in_one_palette(images: Sequence[Image.Image]) -> list[Image.Image]:
+    """What stays the same from frame to frame is then stored once, and doesn't flicker."""
+    chosen = [*images[:: len(images) // 12 + 1], images[-1]]
+    strip = Image.fromarray(np.vstack([np.asarray(image)[::2, ::2] for image in chosen]))
+    palette = strip.quantize(255, Image.Quantize.FASTOCTREE)
+    return [image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images]

@@ -12,7 +12,7 @@ RAMP = np.stack(
 #: The ramp spans at least and at most this many doublings.
 OCTAVES = (2, 4.5)
 #: The top of the ramp lies this share of the way from a step's peak to the run's.
-FADING = 0.2
+FADING = 0.35
 
 
 def ranges(worth: Film) -> list[tuple[int, int]]:

@@ -20,8 +20,8 @@ from foveal.pixels import resize
 #: Sizes in pixels: the most that the image takes, the side of the view, and the spaces.
 STAGE, VIEW, GAP, HEADER, CHART = (720, 540), 220, 12, 40, 141
 PAPER, INK, QUIET, FOUND, REMAINING = "#14161c", "#eceef3", "#9aa2b3", "#6ea1ff", "#d584ff"
-#: A longer run shows only so many of its looks, and its window jumps instead of gliding.
-MOST_LOOKS = 40
+#: A run shows at most so many of its looks, and its window glides only if it has few.
+MOST_LOOKS, FEW_LOOKS = 60, 24
 #: Milliseconds: a look that finds something, one that doesn't, the last, and a frame of a glide.
 FIND, BLANK, ENDING, GLIDE = 1300, 450, 3000, 40
 GLIDE_SHARES = (0.12, 0.4, 0.72, 0.93)
@@ -44,7 +44,7 @@ def frames(subject: Subject) -> Iterator[Frame]:
         still, window = painter.still(step, maps), painter.place(step)
         pause = FIND if found[i + 1] != found[i] else BLANK
         yield painter.with_window(still, window), ENDING if step == count - 1 else pause
-        for share in GLIDE_SHARES if step + 1 < count <= MOST_LOOKS else ():
+        for share in GLIDE_SHARES if step + 1 < count <= FEW_LOOKS else ():
             between = window + share * (painter.place(step + 1) - window)
             yield painter.with_window(still, between), GLIDE
 
