@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from foveal.record import Objects as Objects
     from foveal.record import Progress as Progress
     from foveal.retinas.fixating import FixatingRetina as FixatingRetina
+    from foveal.simulated import SimulatedCamera as SimulatedCamera
 
 _MODULES = {
     "Belief": "protocols",
@@ -49,6 +50,7 @@ _MODULES = {
     "Result": "api",
     "Retina": "protocols",
     "SemanticMap": "beliefs.semantic",
+    "SimulatedCamera": "simulated",
     "calibrate": "calibration",
     "evaluate": "evaluation.curves",
     "explore": "api",

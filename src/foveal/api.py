@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from foveal import outputs
+from foveal.camera import Camera
 from foveal.classes import Classes
 from foveal.detectors import DetectorSpec, declared_input, detect_all, load_detector, name_of
 from foveal.errors import InputError, UsageError
@@ -22,10 +23,13 @@ from foveal.protocols import Scene
 from foveal.record import Run
 from foveal.scenes import BandSpec, Source, open_scene, parse_bands
 from foveal.scenes.file import checked_kind
+from foveal.scenes.panorama import check_span, place, strip
+from foveal.simulated import SimulatedCamera
+from foveal.sphere import Bounds
 
 OnLook = Callable[[Explorer], None]
-#: Options are checked by making an explorer for a scene of this size.
-TRIAL_SIZE = (640, 480)
+#: Options are checked by making an explorer for a scene of this size, which may be a panorama's.
+TRIAL_SIZE = (1280, 640)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -42,10 +46,15 @@ class Result(Run):
         return f"<Result of {self.image}: {len(self.objects)} objects in {len(self.looks)} looks>"
 
     def _repr_html_(self) -> str | None:
-        """In a notebook, the replay page. Without its image a result shows as text."""
+        """In a notebook, the replay page. Without its image, or on a sphere, it shows as text."""
         from foveal.outputs import replay
 
-        return replay.framed(replay.page(self.subject)) if self.scene else None
+        flat = "panorama" not in self.method
+        return replay.framed(replay.page(self.subject)) if self.scene and flat else None
+
+    @property
+    def camera_seconds(self) -> float | None:
+        return self.subject.camera_seconds
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle leaves the pixels behind."""
@@ -118,15 +127,21 @@ class Search:
         bands: BandSpec = None,
         batch: int | None = None,
         threads: int | None = None,
+        span: float | None = None,
         **options: Any,
     ) -> None:
         if batch is not None and not (isinstance(batch, Integral) and batch >= 1):
             raise UsageError(f"batch must be a whole number from 1 up, not {batch!r}.")
         options["classes"] = Classes(options.get("classes")).pools or None
-        self._trial = Explorer(TRIAL_SIZE, **options)
+        check_span(span)
+        if options.get("panorama") not in (None, True, False):
+            raise UsageError("panorama is True or False here; for a strip of one, give its span.")
+        if options.get("camera") is not None:
+            options["camera"] = str(Camera.of(options["camera"]))
+        self._trial = Explorer(TRIAL_SIZE, **options | ({"panorama": True} if span else {}))
         self._spec, self._threads = detector, threads
         #: As given. `settings` adds what the detector declares, and the defaults.
-        self.options = options | {"bands": parse_bands(bands), "batch": batch}
+        self.options = options | {"bands": parse_bands(bands), "batch": batch, "span": span}
 
     @property
     def calibration(self) -> Calibration | None:
@@ -155,15 +170,24 @@ class Search:
         return open_scene(image, self.options["bands"])
 
     def run(
-        self, scene: Scene, name: str, source: Path | None = None, on_look: OnLook | None = None
+        self, scene: Scene, name: str, origin: "Source | None" = None, on_look: OnLook | None = None
     ) -> Result:
+        """`origin` is what the scene was opened from."""
         options = {k: v for k, v in self.settings.items() if k not in OUTSIDE_THE_LOOP}
         if options["calibration"]:  # its file is read once
             options["calibration"] = self.calibration
         options.setdefault("valid", scene.valid)
+        options["panorama"] = bounds = self._bounds(scene, name, origin)
+        camera = None
+        if options["camera"]:
+            camera = rig = SimulatedCamera(scene, options["camera"], panorama=bounds)
+            options["clock"] = lambda: rig.seconds
         explorer = Explorer(scene.size, **options)
         while gazes := explorer.ask(self._batch(len(explorer.looks))):
-            views = [explorer.retina.render(scene, gaze) for gaze in gazes]
+            views = [
+                camera.capture(gaze)[1] if camera else explorer.retina.render(scene, gaze)
+                for gaze in gazes
+            ]
             for gaze, view, found in zip(
                 gazes, views, detect_all(self.detector, views), strict=True
             ):
@@ -175,13 +199,22 @@ class Search:
             image=name,
             detector=name_of(self.detector),
             scene=scene,
-            source=source,
+            source=_file_of(origin),
             settings=self.settings,
         )
 
+    def _bounds(self, scene: Scene, name: str, origin: "Source | None") -> Bounds | None:
+        """Where the scene lies on the sphere. Parts that need a flat image overrule metadata."""
+        settings, trial = self.settings, self._trial
+        plain = settings["retina"] in (None, "zoom") and settings["belief"] in (None, "objects")
+        plain &= isinstance(settings["policy"], str | None) and not settings["preset"]
+        wanted = settings["panorama"] if plain or trial.camera else bool(settings["panorama"])
+        bounds = place(origin, scene.size, name, wanted, settings["span"])
+        return bounds or (strip(scene.size) if trial.camera else None)
+
     def _batch(self, made: int) -> int:
         """The first looks gain most from seeing each other's results, so batches start small."""
-        best = getattr(self.detector, "batch_size", 1)
+        best = 1 if self._trial.camera else getattr(self.detector, "batch_size", 1)
         return self.settings["batch"] or max(min(best, made // 3), 1)
 
 
@@ -205,11 +238,14 @@ def explore(
             bands: the red, green and blue bands, or one grey, numbered from 1.
             batch: the looks to choose and detect at once. By default batches grow from 1 to the
                 detector's own `batch_size`, which on a CPU is 1.
+            panorama: whether the image is equirectangular. By default its metadata decides.
+            span: the degrees across an image that is a strip of a panorama.
+            camera: is simulated over the image, and `seconds` are then its own.
             threads: for a model from a file. The default is one for each core.
     """
     search, source = Search(detector, **options), _file_of(image)
     if source is None:
-        return search.run(search.open(image), name or "image", on_look=on_look)
+        return search.run(search.open(image), name or "image", image, on_look)
     checked_kind(source)
     _ = search.detector  # a wrong one is refused before a large image is decoded
     with ThreadPoolExecutor(1) as reader:

@@ -47,6 +47,7 @@ class Explorer:
         panorama: True for an equirectangular scene, or the degrees (left, right, bottom, top)
             of one that is a part of the sphere. Gazes then have a `pose`.
         camera: the `Camera` that takes the looks, whose travel the policy then weighs.
+        commit: "stubborn" or "indecisive": whether a camera keeps its goal after a look on the way.
         clock: what `seconds` are read from.
     """
 
@@ -71,10 +72,13 @@ class Explorer:
         valid: Validity | None = None,
         panorama: bool | Sequence[float] | None = None,
         camera: CameraSpec = None,
+        commit: str | None = None,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._clock, self._started = clock, clock()
         self.camera = None if camera is None else Camera.of(camera)
+        if commit and not self.camera:
+            raise UsageError("commit is for a camera, whose moves take time.")
         aperture, bounds = Aperture.of(input_size, any_shape), None
         if self.camera or panorama not in (None, False):
             from foveal.methods import sphere
@@ -97,7 +101,8 @@ class Explorer:
         rng = np.random.default_rng(seed)
         setting = Setting(self.size, aperture, self.classes, calibration, rng, valid, self.stopping)
         if bounds:
-            parts = sphere.assemble(setting, bounds, self.camera, retina or preset, belief, policy)
+            chosen = retina or preset, belief, policy, commit
+            parts = sphere.assemble(setting, bounds, self.camera, *chosen)
         else:
             parts = assemble(setting, retina, belief, policy, preset)
         self.retina, self.belief, self.policy = parts.retina, parts.belief, parts.policy

@@ -125,12 +125,11 @@ def turned(sides: np.ndarray, quarters: np.ndarray) -> np.ndarray:
     return np.take_along_axis(sides, (np.arange(count) - quarters[:, None]) % count, axis=1)
 
 
-def outlines(middles: np.ndarray, halves: np.ndarray, steps: int = 2) -> np.ndarray:
-    """Directions around each patch, (N, 4 · steps + 1, 3), ending where they begin."""
+def square(steps: int) -> np.ndarray:
+    """Points around the square of ±1, (4 · steps + 1, 2), clockwise from its top left."""
     around = np.linspace(0, 4, 4 * steps + 1)
     corners = ([-1, 1, 1, -1, -1], [-1, -1, 1, 1, -1])
-    square = np.stack([np.interp(around, range(5), axis) for axis in corners], axis=1)
-    return rays(square * np.tan(np.minimum(halves, HORIZON))[:, None]) @ frames(*angles(middles))
+    return np.stack([np.interp(around, range(5), axis) for axis in corners], axis=1)
 
 
 def mismatch(size: Size, bounds: Bounds) -> str | None:
@@ -176,7 +175,8 @@ class Equirectangular:
         edge. One around a pole is as wide as the image.
         """
         yaw, pitch = angles(middles)
-        yaws, pitches = angles(outlines(middles, halves))
+        reach = np.tan(np.minimum(halves, HORIZON))[:, None]
+        yaws, pitches = angles(rays(square(2) * reach) @ frames(yaw, pitch))
         spread = np.abs(wrapped(np.degrees(yaws - yaw[:, None]))).max(axis=1)
         polar = np.abs(pitch) + halves[:, 1] >= np.pi / 2
         top = np.where(polar & (pitch > 0), np.pi / 2, pitches.max(axis=1))

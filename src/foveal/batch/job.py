@@ -35,6 +35,7 @@ class Outcome:
         counts: the objects by label; None if it has no result.
         resumed: whether an earlier run had done the search.
         tiling_calls, tile: the calls that tiling would make, at this many pixels.
+        camera_seconds: what a simulated camera would have needed.
     """
 
     name: str
@@ -49,6 +50,7 @@ class Outcome:
     stopped: str | None = None
     expected_missed: float = 0.0
     seen_sharply: float = 0.0
+    camera_seconds: float | None = None
 
 
 @dataclass(frozen=True)
@@ -221,6 +223,7 @@ def _summarised(outcome: Outcome, subject: Subject) -> Outcome:
         stopped=run.stopped,
         expected_missed=run.expected_missed,
         seen_sharply=run.seen_sharply,
+        camera_seconds=subject.camera_seconds,
     )
 
 

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from foveal.cli import calibrate, evaluate, explore, foveate, search, thesis
+from foveal.cli import authority, calibrate, evaluate, explore, foveate, search, thesis
 from foveal.errors import FovealError, UsageError
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
 app.command()(explore.explore)
 app.command()(calibrate.calibrate)
 app.command()(evaluate.evaluate)
+app.command()(authority.authority)
 app.command()(foveate.foveate)
 app.command()(search.search)
 reproduce = typer.Typer(

@@ -28,6 +28,10 @@ def explore(
         float | None, Option(metavar="S", help="Search each image for this long at most.")
     ] = None,
     first: Annotated[bool, Option("--first", help="Stop at the first sure object.")] = False,
+    panorama: options.Panorama = None,
+    span: options.Span = None,
+    camera: options.Camera = None,
+    commit: options.Commit = None,
     retina: options.Retina = None,
     belief: options.Belief = None,
     policy: options.Policy = None,

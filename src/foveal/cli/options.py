@@ -44,6 +44,32 @@ Policy = Annotated[
         "kl, entropy, two-peaks, ucb, pi or ei.",
     ),
 ]
+Panorama = Annotated[
+    bool | None,
+    Option(
+        "--panorama/--no-panorama",
+        help="Treat an equirectangular image as a sphere. By default its GPano metadata decides.",
+        show_default=False,
+    ),
+]
+Span = Annotated[
+    float | None,
+    Option(metavar="DEGREES", help="Treat the image as a strip of a panorama, this wide."),
+]
+Camera = Annotated[
+    str | None,
+    Option(
+        metavar="ptz[:SETTINGS]",
+        help="Look through a simulated pan-tilt-zoom camera, whose moves take time, as in "
+        "ptz:slew=60,settle=0.3,widest=60,narrowest=5,pan=-170x170,tilt=-30x90.",
+    ),
+]
+Commit = Annotated[
+    str | None,
+    Option(
+        metavar="stubborn|indecisive", help="Whether a camera keeps its goal, or replans (default)."
+    ),
+]
 Calibration = Annotated[Path | None, Option(metavar="FILE", help="A file from `foveal calibrate`.")]
 Seed = Annotated[int, Option(metavar="N", help="For whatever is drawn at random.")]
 Cache = Annotated[

@@ -75,6 +75,8 @@ class _Tally:
 def _in_full(outcome: Outcome) -> str:
     """What was found, the calls made beside tiling's, and where the files are."""
     when = "an earlier run" if outcome.resumed else f"{outcome.seconds:.1f} s"
+    if outcome.camera_seconds is not None:
+        when += f" ({outcome.camera_seconds:.1f} s of the camera's time)"
     return (
         f"{outcome.name}: {_found(outcome.counts or {})}\n"
         f"  Detector calls: {outcome.detector_calls} in {when}; "

@@ -56,6 +56,7 @@ def assemble(
     retina: RetinaSpec,
     belief: BeliefSpec,
     policy: PolicySpec,
+    commit: str | None,
 ) -> Parts:
     if retina not in (None, "zoom") or belief not in (None, "objects"):
         raise UsageError("A panorama or a camera needs the zoom retina and the object belief.")
@@ -71,15 +72,15 @@ def assemble(
     model = (setting.calibration or shipped("zoom")).model("objects", ObjectModel.from_dict)
     held = SphereBelief(eye, setting.classes, model, aperture, eye.closest, setting.valid)
     if policy is None or isinstance(policy, str):
-        policy = _policy(policy or "information", eye, setting)
+        policy = _policy(policy or "information", eye, setting, commit)
     if not isinstance(policy, Policy):
         raise UsageError("On a sphere, a policy is a name or an object with `choose`.")
     return Parts(eye, held, policy, setting.calibration)
 
 
-def _policy(name: str, retina: SphereRetina, setting: Setting) -> Policy[Any]:
+def _policy(name: str, retina: SphereRetina, setting: Setting, commit: str | None) -> Policy[Any]:
     kind = names.known("policy", name, ["information", "raster", "random"])
     if kind == "information":
-        return SpherePolicy(retina, **names.settings_of(name, {"commit": str}))
+        return SpherePolicy(retina, commit or "indecisive", **names.settings_of(name, {}))
     rng = setting.rng if kind == "random" else None
     return TourPolicy(retina, rng, **names.settings_of(name, TOUR))

@@ -7,6 +7,8 @@ from foveal.files import PARTIAL, replacing
 from foveal.outputs.subject import Collection
 
 COLUMNS = ("object", "image", "label", "confidence", "x0", "y0", "x1", "y1")
+#: Further columns, in degrees, of a table that has a panorama or a camera in it.
+ANGLES = ("yaw", "pitch", "angular_width", "angular_height")
 #: A cell that begins with one of these would be run as a formula.
 FORMULA = tuple("=+-@＝＋－＠")
 
@@ -18,10 +20,13 @@ def write_all(collection: Collection, path: Path) -> None:
         scratch.open("w", newline="", encoding="utf-8-sig", errors="backslashreplace") as file,
     ):
         table = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        table.writerow(COLUMNS)
+        angular = ANGLES * any("panorama" in subject.run.method for subject in collection)
+        table.writerow(COLUMNS + angular)
         for subject in collection:
+            angles = subject.angles()
             table.writerows(
                 [number, _text(subject.image), _text(label), confidence, *box]
+                + (angles[number] or [""] * len(angular))
                 for number, (label, confidence, box) in enumerate(subject.rows())
             )
 

@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from foveal import boxes
+from foveal import boxes, sphere
 from foveal.outputs.subject import Subject
 from foveal.protocols import Scene
-from foveal.record import Run
+from foveal.record import Gaze, Run
+from foveal.sphere import Equirectangular, Pinhole
 
 #: The picture's longer side is the image's, within these limits.
 SMALLEST, LARGEST = 1024, 2560
@@ -27,7 +28,16 @@ def draw(run: Run, scene: Scene) -> Image.Image:
     picture = Image.fromarray(scene.read((0, 0, *run.size), (width, height)))
     pen = _Pen(picture)
     places = []
+    bounds = run.method.get("panorama")
+    image = Equirectangular((width, height), bounds) if bounds else None
+    shifts = (-width, 0, width) if image and image.wraps else (0,)
     for look in run.looks:
+        if image:
+            pieces = _outline(look.gaze, image)
+            for piece in pieces:
+                pen.curve(piece)
+            places.append(pieces[0][0] + 2)
+            continue
         if look.gaze.fixation:
             extent = np.full(2, 4 * pen.text_height)
             frame = boxes.from_centres(np.multiply(look.gaze.fixation, scale), extent)
@@ -40,7 +50,8 @@ def draw(run: Run, scene: Scene) -> Image.Image:
     colour = {k: COLOURS[i % len(COLOURS)] for i, k in enumerate(dict.fromkeys(objects.labels))}
     scaled = objects.xyxy * scale
     for box, label in zip(scaled, objects.labels, strict=True):
-        pen.box(box, colour[label])
+        for shift in shifts:
+            pen.box(box + np.array([shift, 0, shift, 0]), colour[label])
     for number, (x, y) in enumerate(places, 1):
         # Windows often share a corner; the numbers then stand side by side.
         spots = [(x + step * pen.text_height, y) for step in range(12)]
@@ -49,6 +60,15 @@ def draw(run: Run, scene: Scene) -> Image.Image:
         spots = [(box[0] - 2, box[1] - pen.text_height - 3), (box[0] - 2, box[3] + 3)]
         pen.tag(f"{label} {confidence:.2f}", spots, "black", colour[label])
     return picture
+
+
+def _outline(gaze: Gaze, image: Equirectangular) -> list[np.ndarray]:
+    """A view's edge in a panorama, from its top left, as (N, 2) lines that break at the seam."""
+    view = Pinhole.of(gaze)
+    yaw, pitch = sphere.angles(sphere.rays(sphere.square(48) * view.reach) @ view.frame)
+    yaw = image.nearest(yaw)
+    breaks = (np.abs(np.diff(yaw)) > np.pi).nonzero()[0] + 1
+    return np.split(np.transpose(image.pixels(yaw, pitch)), breaks)
 
 
 class _Pen:
@@ -66,12 +86,16 @@ class _Pen:
         shape(box.tolist(), outline=LOOK_SHADE, width=self._line + 1)
         shape(box.tolist(), outline=LOOK_LINE, width=self._line)
 
+    def curve(self, points: np.ndarray) -> None:
+        self._draw.line(points.ravel().tolist(), LOOK_SHADE, self._line + 2)
+        self._draw.line(points.ravel().tolist(), LOOK_LINE, self._line)
+
     def box(self, box: np.ndarray, colour: str) -> None:
         grown = box + np.array([-1, -1, 1, 1]) * self._line
         self._draw.rectangle(grown.tolist(), outline="black", width=self._line + 2)
         self._draw.rectangle(grown.tolist(), outline=colour, width=self._line + 1)
         if boxes.sizes(box) < 4 * self.text_height:  # a tag would hide much of it
-            x0, y0, x1, y1 = box.astype(int)
+            x0, y0, x1, y1 = box.astype(int).clip(0)
             self._taken[y0:y1, x0:x1] = True
 
     def tag(self, text: str, spots: list[tuple[float, float]], ink: str, paper: str) -> None:

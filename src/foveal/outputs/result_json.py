@@ -35,13 +35,15 @@ def write(subject: Subject, path: Path) -> None:
         "objects": [
             {
                 "xyxy": box,
+                **({"yaw": on[0], "pitch": on[1], "angular_size": on[2:]} if on else {}),
                 "label": label,
                 "confidence": confidence,
                 "distribution": {objects.names[k]: p for k, p in distribution},
                 "looks": looks,
             }
-            for (label, confidence, box), distribution, looks in zip(
+            for (label, confidence, box), on, distribution, looks in zip(
                 subject.rows(),
+                subject.angles(),
                 _sparse(objects.distribution, 5e-5),
                 objects.looks,
                 strict=True,
@@ -51,6 +53,8 @@ def write(subject: Subject, path: Path) -> None:
         "detector_classes": vocabularies,
         "looks": [_look(look, vocabularies) for look in run.looks],
     }
+    if (seconds := subject.camera_seconds) is not None:
+        stored = {"format": FORMAT, "camera_seconds": round(seconds, 3)} | stored
     path.write_text(json.dumps(stored, allow_nan=False, default=_plain) + "\n")
 
 
@@ -76,8 +80,9 @@ def _plain(value: object) -> Any:
 
 def _look(look: Look, vocabularies: list[tuple[str, ...]]) -> dict[str, Any]:
     found = look.detections
+    place = vars(look.gaze) | ({} if look.gaze.fov is None else {"window": None})
     return {
-        **{key: value for key, value in vars(look.gaze).items() if value is not None},
+        **{key: value for key, value in place.items() if value is not None},
         "detections": {
             "classes": vocabularies.index(found.names),
             "exclusive": found.exclusive,
@@ -91,6 +96,10 @@ def _look(look: Look, vocabularies: list[tuple[str, ...]]) -> dict[str, Any]:
 def _run(stored: dict[str, Any]) -> Run:
     names, entries = tuple(stored["classes"]), stored["objects"]
     shares = [[(names.index(k), p) for k, p in e["distribution"].items()] for e in entries]
+    size, method = (stored["width"], stored["height"]), stored.get("method", {})
+    angles = None
+    if "panorama" in method:
+        angles = np.reshape([(e["yaw"], e["pitch"], *e["angular_size"]) for e in entries], (-1, 4))
     objects = Objects(
         xyxy=np.array([entry["xyxy"] for entry in entries], float).reshape(-1, 4),
         labels=[entry["label"] for entry in entries],
@@ -98,6 +107,7 @@ def _run(stored: dict[str, Any]) -> Run:
         distribution=_dense(shares, len(names)),
         names=names,
         looks=[tuple(entry["looks"]) for entry in entries],
+        angles=angles,
     )
     looks = []
     for entry in stored["looks"]:
@@ -110,10 +120,9 @@ def _run(stored: dict[str, Any]) -> Run:
         detections = Detections(
             found["xyxy"], scores, classes, found["exclusive"], found["partial"]
         )
-        looks.append(Look(Gaze(**place), detections))
+        looks.append(Look(Gaze(**{"window": (0, 0, *size)} | place), detections))
     ending = (stored[key] for key in ("stopped", "expected_missed", "seen_sharply"))
-    size = stored["width"], stored["height"]
-    return Run(size, objects, tuple(looks), *ending, method=stored.get("method", {}))
+    return Run(size, objects, tuple(looks), *ending, method=method)
 
 
 def _rounded(values: np.ndarray, digits: int) -> list[Any]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from foveal.camera import Camera
 from foveal.errors import UsageError
 from foveal.protocols import Scene
 from foveal.record import Run
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from foveal.outputs.coco import CocoIds
 
 #: The settings that `explore` takes and `Explorer` doesn't.
-OUTSIDE_THE_LOOP = ("bands", "batch")
+OUTSIDE_THE_LOOP = ("bands", "batch", "span")
 
 
 @dataclass(frozen=True)
@@ -47,10 +48,24 @@ class Subject:
         confidence, xyxy = objects.confidence.round(5).tolist(), objects.xyxy.round(2).tolist()
         return list(zip(objects.labels, confidence, xyxy, strict=True))
 
+    def angles(self) -> list[list[float]]:
+        """Each object's yaw, pitch, width and height in degrees; none of them off a sphere."""
+        objects = self.run.objects
+        return [[]] * len(objects) if objects.angles is None else objects.angles.round(3).tolist()
+
+    @property
+    def camera_seconds(self) -> float | None:
+        """The time that its camera needs for the looks, if it had one."""
+        if "camera" not in self.run.method:
+            return None
+        gazes = (look.gaze for look in self.run.looks)
+        return float(Camera.of(self.run.method["camera"]).timeline(gazes).max(initial=0))
+
     @property
     def explorer_options(self) -> dict[str, Any]:
         """Those of an `Explorer` that, told the looks, holds the run's belief."""
-        return {key: value for key, value in self.settings.items() if key not in OUTSIDE_THE_LOOP}
+        options = {k: v for k, v in self.settings.items() if k not in OUTSIDE_THE_LOOP}
+        return options | {k: v for k, v in self.run.method.items() if k == "panorama"}
 
     @property
     def labels(self) -> list[str]:

@@ -39,7 +39,7 @@ class SpherePolicy:
         commit: whether a camera keeps its goal after such a stop; see `travel.Course`.
     """
 
-    def __init__(self, retina: SphereRetina, commit: str = "indecisive") -> None:
+    def __init__(self, retina: SphereRetina, commit: str) -> None:
         self.retina, self._course = retina, travel.Course[int](commit)
         steps = np.append(retina.closest, CLOSEST / math.sqrt(2) ** np.arange(STEPS + 3))
         usable = (steps * LEAST_STEP < retina.closest) | (np.arange(len(steps)) == 0)

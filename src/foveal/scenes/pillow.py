@@ -26,16 +26,16 @@ def raster_of(image: Image.Image, name: object = "The PIL image") -> Raster:
 
 
 def read_raster(path: Path, kind: str) -> Raster:
-    with _open(path, kind) as image:
+    with opened(path, kind) as image:
         return raster_of(image, path)
 
 
 def read_size(path: Path, kind: str) -> Size:
-    with _open(path, kind) as image:
+    with opened(path, kind) as image:
         return image.size
 
 
-def _open(path: Path, kind: str) -> Image.Image:
+def opened(path: Path, kind: str) -> Image.Image:
     try:
         reader = READERS.get(kind) or require("pillow_heif", "heic").HeifImageFile
     except UsageError as error:  # the other files of a folder can still be read
