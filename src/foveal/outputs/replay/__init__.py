@@ -62,12 +62,16 @@ def _data(history: History) -> dict[str, Any]:
         "names": history.names,
         "colours": history.colours(),
         "minConfidence": history.min_confidence,
-        "sharpRadii": history.sharp_radii,
+        "wraps": history.wraps,
         "looks": [
             {
                 "window": step.gaze.window,
                 "viewSize": step.gaze.view_size,
                 "fixation": step.gaze.fixation,
+                "pose": None if step.gaze.yaw is None else np.round(step.gaze.pose, 1),
+                "outline": [polygon.round(1) for polygon in step.footprint.polygons],
+                "extent": step.footprint.extent.round(1),
+                "zoom": round(step.footprint.zoom, 4),
                 "boxes": step.boxes,
                 "found": step.found,
                 "missed": step.missed and round(step.missed, 2),

@@ -30,6 +30,8 @@ BASE_SHARE, CROP_SHARE = 0.25, 0.25
 SHARPER = 1.15
 #: A crop holds this much more than its object's box, and has a side within these limits.
 CONTEXT, CROP_SIDES = 1.4, (40, 192)
+#: Objects take about this many times the bytes of as much of their surroundings.
+CROP_RATE = 2
 SHEET, THUMBNAIL = 1024, 160
 
 #: A crop's pixels, and its window of the scene.
@@ -57,6 +59,7 @@ class Album:
         base = self._add_scene(0.4 if retina else 1.0)
         self.thumbnail = address(jpeg.encode(resize(base, _within(run.size, THUMBNAIL)), 60))
         if retina:
+            self._add_crops(base.shape[1] / run.size[0])
             self._add_views(retina)
         else:
             self._add_looks(base.shape[1] / run.size[0])
@@ -87,6 +90,16 @@ class Album:
         read = functools.partial(self._scene.read, window)
         return self._add(read, jpeg.scaled(size, scale), share, window)
 
+    def _add_crops(self, base: float) -> None:
+        """Crops straight from the scene, for a retina whose views are no patches of it."""
+        crops, limits = [], np.array([0, 0, *self._run.size])
+        for _, box, resolution in self._crops_wanted(np.ones(len(self._run.looks))):
+            x0, y0, x1, y1 = boxes.clip(box, limits).round().astype(int).tolist()
+            if resolution > SHARPER * base and x0 < x1 and y0 < y1:
+                size = jpeg.scaled((x1 - x0, y1 - y0), resolution)
+                crops.append((self._scene.read((x0, y0, x1, y1), size), [x0, y0, x1, y1]))
+        self._add_sheets(crops, CROP_SHARE)
+
     def _add_views(self, retina: Retina) -> None:
         for step, look in enumerate(self._run.looks):
             self.views.append(len(self._pictures))
@@ -102,11 +115,11 @@ class Album:
         ]
         areas = [math.prod(size) for size in sizes]
         squeezer, crops = self._squeezer, []
-        reserve = 0.0
-        wanted: dict[int, list[tuple[np.ndarray, float]]] = {}
+        wanted, reserve = defaultdict(list), 0.0
         if sum(areas) * squeezer.rate > squeezer.left:
-            wanted, pixels = self._crops_wanted(CROP_SHARE * squeezer.left / (2 * squeezer.rate))
-            reserve = pixels * 2 * squeezer.rate  # objects compress worse than their surroundings
+            for step, box, resolution in self._crops_wanted(self._resolutions):
+                wanted[step].append((box, resolution))
+                reserve += _crop_pixels(box, resolution) * CROP_RATE * squeezer.rate
         squeezer.left -= reserve
         for i, (step, size) in enumerate(zip(steps, sizes, strict=True)):
             window = windows[step]
@@ -117,36 +130,36 @@ class Album:
             held = SHARPER * max(stored.shape[1] / (window[2] - window[0]), base)
             crops += [_cut(view, window, *each) for each in wanted.get(step, ()) if each[1] > held]
         squeezer.left += reserve
-        self._add_sheets(crops)
+        self._add_sheets(crops, 1.0)
 
-    def _crops_wanted(self, room: float) -> tuple[dict[int, list[tuple[np.ndarray, float]]], float]:
-        """By the sharpest look, the windows and resolutions of the surest objects' crops, up to
-        `room` pixels; and the pixels that they take."""
-        objects, looks = self._run.objects, self._run.looks
-        around = boxes.from_centres(
-            boxes.centres(objects.xyxy), CONTEXT * boxes.sides(objects.xyxy)
-        )
+    def _crops_wanted(self, resolutions: np.ndarray) -> Iterator[tuple[int, np.ndarray, float]]:
+        """The sharpest look, window and resolution of each crop that fits, the surest first."""
+        objects, squeezer = self._run.objects, self._squeezer
+        room = CROP_SHARE * squeezer.left / (CROP_RATE * squeezer.rate)  # in pixels
         side = np.clip(math.sqrt(2 * room / max(len(objects), 1)), *CROP_SIDES)
-        windows = np.array([look.gaze.window for look in looks])
-        wanted, used = defaultdict(list), 0.0
-        for xyxy, box, seen in zip(objects.xyxy, around, map(list, objects.looks), strict=True):
-            if not seen or used > room:
-                continue
-            whole = boxes.shared_area(windows[seen], xyxy) / max(boxes.areas(xyxy), 1e-9)
-            step = seen[int((self._resolutions[seen] * whole**4).argmax())]
-            resolution = min(self._resolutions[step], side / max(boxes.sides(box).max(), 1))
-            wanted[step].append((box, resolution))
-            used += (boxes.sides(box) * resolution + 4).prod()
-        return wanted, used
+        windows = np.array([look.gaze.window for look in self._run.looks])
+        for xyxy, seen in zip(objects.xyxy, map(list, objects.looks), strict=True):
+            if seen and room > 0:
+                whole = boxes.shared_area(windows[seen], xyxy) / max(boxes.areas(xyxy), 1e-9)
+                step = seen[int((resolutions[seen] * whole**4).argmax())]
+                box = boxes.from_centres(boxes.centres(xyxy), CONTEXT * boxes.sides(xyxy))
+                resolution = min(resolutions[step], side / max(boxes.sides(box).max(), 1))
+                room -= _crop_pixels(box, resolution)
+                yield step, box, resolution
 
-    def _add_sheets(self, crops: list[Crop]) -> None:
+    def _add_sheets(self, crops: list[Crop], share: float) -> None:
         sheets = list(_sheets(crops))
         for i, (sheet, places) in enumerate(sheets):
-            share = len(sheet) / sum(len(later) for later, _ in sheets[i:])
-            stored = self._add(functools.partial(resize, sheet), (SHEET, len(sheet)), share, None)
+            own = share * len(sheet) / sum(len(later) for later, _ in sheets[i:])
+            stored = self._add(functools.partial(resize, sheet), (SHEET, len(sheet)), own, None)
             for part, window in places:
                 shrunk = np.multiply(part, stored.shape[1] / SHEET).round(1).tolist()
                 self.patches.append([len(self._pictures) - 1, *shrunk, *window])
+
+
+def _crop_pixels(box: np.ndarray, resolution: float) -> float:
+    """With its padding in a sheet."""
+    return float((boxes.sides(box) * resolution + 4).prod())
 
 
 def _within(size: Size, side: int) -> Size:

@@ -5,21 +5,16 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from foveal.beliefs.glimpses import GlimpseBelief
-from foveal.beliefs.semantic import SHARP, SemanticMap
+from foveal.beliefs.semantic import SemanticMap
 from foveal.outputs.replay.film import levels
 from foveal.outputs.replay.readers import Reading, standing_of_tracks
 from foveal.outputs.replay.trails import Standing, standing_of
 from foveal.policies.fixations import FixationPolicy, RandomOrder, lattice
 from foveal.record import Gaze, Look
-from foveal.retinas.fixating import FixatingRetina, fixations
+from foveal.retinas.fixating import fixations
 
 #: A semantic map's shares are kept in this many steps.
 SHARE_LEVELS = 50
-
-
-def sharp_radii(retina: FixatingRetina) -> list[float]:
-    """Those of the ellipse, in pixels of the scene, that a fixation sees sharply."""
-    return (SHARP * retina.fovea / retina.scale).tolist()
 
 
 class FoveatedReader:

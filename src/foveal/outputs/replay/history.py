@@ -13,16 +13,18 @@ from foveal.errors import FovealError, UsageError
 from foveal.explorer import Explorer
 from foveal.outputs.picture import COLOURS
 from foveal.outputs.replay.film import Film
+from foveal.outputs.replay.footprints import Footprint
 from foveal.outputs.replay.readers import ChartReader, Reading, ResultReader
 from foveal.outputs.replay.trails import Recorder, Trail
 from foveal.outputs.subject import Subject
-from foveal.protocols import Retina
-from foveal.record import FOUND, Gaze, Look, Size
-from foveal.retinas.fixating import FixatingRetina
+from foveal.protocols import Retina, Scene
+from foveal.record import FOUND, Gaze, Look, Run, Size
+from foveal.retinas.sphere import SphereRetina
 from foveal.retinas.zoom import ZoomRetina
 
 #: Of a look's own boxes, the strongest are kept: this many, and down to this score.
 MOST_BOXES, WEAKEST_BOX = 40, 0.05
+OF_THE_RETINA = ("retina", "preset", "panorama", "camera", "input_size", "any_shape")
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Step:
     """
 
     gaze: Gaze
+    footprint: Footprint
     boxes: np.ndarray
     found: int
     missed: float | None
@@ -48,7 +51,6 @@ class History:
         names: the classes, which everything else gives by index.
         films: the maps of `Reading`, with a frame for each step.
         retina: one whose views are more than windows of the scene, if it had such.
-        sharp_radii: of the ellipse that a fixation sees sharply.
         rebuilt: False if the belief couldn't be made again, so that only its ending is known.
     """
 
@@ -59,7 +61,6 @@ class History:
     trails: list[Trail]
     films: dict[str, Film]
     retina: Retina | None
-    sharp_radii: list[float] | None
     rebuilt: bool
 
     @classmethod
@@ -70,8 +71,11 @@ class History:
         classes, min_confidence = Classes(options.get("classes")), options["min_confidence"]
         own_boxes = [_strongest(look, classes) for look in run.looks]
         names = list(dict.fromkeys([*classes.labels, *run.objects.names]))
-        reader = _reader(subject, options)
-        read = reader or ResultReader(run.objects, names)
+        read: Callable[[Look], Reading] = ResultReader(run.objects, names)
+        if explorer := _explorer(run, options):
+            read = _reader(explorer, subject.pixels(), options.get("policy"))
+        retina = explorer.retina if explorer else _retina(run, options)
+        retina = None if isinstance(retina, ZoomRetina) else retina
         recorder, steps = Recorder(), []
         films: dict[str, Film] = {}
         for look, strongest in zip(run.looks, own_boxes, strict=True):
@@ -81,19 +85,17 @@ class History:
                 if name not in films:
                     films[name] = Film(grid.shape, slack=int(name == "worth"))
                 films[name].add(grid)
-            steps.append(_step(look, strongest, reading))
+            steps.append(_step(look.gaze, retina, strongest, reading))
         trails = recorder.trails(run.objects, names, min_confidence)
         found = sum(trail[-1].confidence >= FOUND for trail in trails)
         missed = None if steps[-1].missed is None else run.expected_missed
         steps[-1] = replace(steps[-1], found=found, missed=missed, sharp=run.seen_sharply)
-        retina, radii = _retina(run.size, options), None
-        if isinstance(retina, FixatingRetina):
-            from foveal.outputs.replay.foveated import sharp_radii
+        return cls(run.size, names, min_confidence, steps, trails, films, retina, bool(explorer))
 
-            radii = sharp_radii(retina)
-        return cls(
-            run.size, names, min_confidence, steps, trails, films, retina, radii, bool(reader)
-        )
+    @property
+    def wraps(self) -> bool:
+        """Whether the image's left edge continues its right."""
+        return isinstance(self.retina, SphereRetina) and self.retina.image.wraps
 
     def colours(self) -> list[str]:
         """By class. The result's labels have those of its picture."""
@@ -108,7 +110,7 @@ class History:
 
 def _options(subject: Subject) -> dict[str, Any]:
     """For `Explorer`. In a loaded result, a policy or a mask of the user's is a mere name."""
-    options = {"min_confidence": 0.0} | subject.run.method | subject.explorer_options
+    options = {"min_confidence": 0.0} | subject.explorer_options | subject.run.method
     if isinstance(options.get("policy"), str) and "policy" not in subject.run.method:
         options["policy"] = None
     if not callable(options.get("valid")):
@@ -116,31 +118,35 @@ def _options(subject: Subject) -> dict[str, Any]:
     return options
 
 
-def _reader(subject: Subject, options: dict[str, Any]) -> Callable[[Look], Reading] | None:
+def _explorer(run: Run, options: dict[str, Any]) -> Explorer | None:
     """None if a part can't be made anew. The user's own belief must not be told anything twice."""
-    if options.get("belief") is not None and "belief" not in subject.run.method:
-        return None
-    try:
-        explorer = Explorer(subject.run.size, **options)
-    except FovealError:  # such as a calibration whose file is gone
-        return None
-    if isinstance(explorer.belief, ObjectBelief):
-        return ChartReader(explorer.belief, subject.pixels())
+    if options.get("belief") is None or "belief" in run.method:
+        with suppress(FovealError):  # such as a calibration whose file is gone
+            return Explorer(run.size, **options)
+    return None
+
+
+def _reader(explorer: Explorer, scene: Scene, policy: object) -> Callable[[Look], Reading]:
+    belief: Any = explorer.belief
+    if isinstance(explorer.retina, SphereRetina):
+        from foveal.outputs.replay.spherical import SphereReader
+
+        return SphereReader(belief, scene)
+    if isinstance(belief, ObjectBelief):
+        return ChartReader(belief, scene)
     from foveal.outputs.replay.foveated import FoveatedReader
 
-    belief: Any = explorer.belief
-    named = isinstance(options.get("policy"), str | None)
-    return FoveatedReader(belief, explorer.policy if named else None)
+    return FoveatedReader(belief, explorer.policy if isinstance(policy, str | None) else None)
 
 
-def _retina(size: Size, options: dict[str, Any]) -> Retina | None:
-    retina = options.get("retina")
-    if isinstance(retina, str) or (retina is None and options.get("preset")):
-        shape = {key: options[key] for key in ("input_size", "any_shape") if key in options}
-        name, retina = retina or "laplacian", None
-        with suppress(FovealError):
-            retina = Explorer(size, retina=name, **shape).retina
-    return None if isinstance(retina, ZoomRetina) else retina
+def _retina(run: Run, options: dict[str, Any]) -> Retina | None:
+    """For a run whose other parts can't be made anew."""
+    if not isinstance(retina := options.get("retina"), str | None):
+        return retina
+    own = {key: options[key] for key in OF_THE_RETINA if key in options}
+    with suppress(FovealError):
+        return Explorer(run.size, **own).retina
+    return None
 
 
 def _strongest(look: Look, classes: Classes) -> np.ndarray:
@@ -153,9 +159,9 @@ def _strongest(look: Look, classes: Classes) -> np.ndarray:
     return np.rint(table[rows[best[rows] >= WEAKEST_BOX]]).astype(int)
 
 
-def _step(look: Look, boxes: np.ndarray, reading: Reading) -> Step:
+def _step(gaze: Gaze, retina: Retina | None, boxes: np.ndarray, reading: Reading) -> Step:
     found, progress = int((reading.standing.confidence >= FOUND).sum()), reading.progress
     # A semantic map has no model of what it missed.
     missed = progress.expected_missed if progress and "share" not in reading.maps else None
     sharp = progress.seen_sharply if progress else None
-    return Step(look.gaze, boxes, found, missed, sharp, reading.needed)
+    return Step(gaze, Footprint.of(gaze, retina), boxes, found, missed, sharp, reading.needed)

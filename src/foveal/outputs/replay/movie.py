@@ -19,6 +19,7 @@ from foveal.pixels import resize
 
 #: Sizes in pixels: the most that the image takes, the side of the view, and the spaces.
 STAGE, VIEW, GAP, HEADER, CHART = (720, 540), 220, 12, 40, 141
+SMALLEST_WINDOW = 10
 PAPER, INK, QUIET, FOUND, REMAINING = "#14161c", "#eceef3", "#9aa2b3", "#6ea1ff", "#d584ff"
 #: A run shows at most so many of its looks, and its window glides only if it has few.
 MOST_LOOKS, FEW_LOOKS = 60, 24
@@ -41,18 +42,25 @@ def frames(subject: Subject) -> Iterator[Frame]:
     shown = np.unique(np.linspace(0, count - 1, MOST_LOOKS).round().astype(int)).tolist()
     found = [-1, *(history.steps[step].found for step in shown)]
     for i, (step, maps) in enumerate(zip(shown, _maps(history, set(shown)), strict=True)):
-        still, window = painter.still(step, maps), painter.place(step)
+        still, outline = painter.still(step, maps), painter.outline(step)
         pause = FIND if found[i + 1] != found[i] else BLANK
-        yield painter.with_window(still, window), ENDING if step == count - 1 else pause
-        for share in GLIDE_SHARES if step + 1 < count <= FEW_LOOKS else ():
-            between = window + share * (painter.place(step + 1) - window)
-            yield painter.with_window(still, between), GLIDE
+        yield painter.with_window(still, outline), ENDING if step == count - 1 else pause
+        ahead = painter.outline(step + 1) if step + 1 < count <= FEW_LOOKS else []
+        if len(ahead) == len(outline) == 1 and ahead[0].shape == outline[0].shape:
+            for share in GLIDE_SHARES:
+                between = outline[0] + share * (ahead[0] - outline[0])
+                yield painter.with_window(still, [between]), GLIDE
 
 
 def _maps(history: History, steps: set[int]) -> Iterator[dict[str, np.ndarray]]:
     for step, *grids in zip(range(len(history.steps)), *history.films.values(), strict=True):
         if step in steps:
             yield dict(zip(history.films, grids, strict=True))
+
+
+def _trace(pen: ImageDraw.ImageDraw, outline: list[np.ndarray], colour: str, width: int) -> None:
+    for points in outline:
+        pen.line(np.vstack([points, points[:2]]).ravel().tolist(), colour, width, "curve")
 
 
 class _Painter:
@@ -66,12 +74,12 @@ class _Painter:
         self._size = self._left + VIEW + GAP, HEADER + max(size[1], VIEW + 44 + CHART) + GAP
         self._large, self._small = ImageFont.load_default(17), ImageFont.load_default(13)
 
-    def place(self, step: int) -> np.ndarray:
-        """The box on the stage that a look saw sharply."""
-        gaze, radii = self._history.steps[step].gaze, self._history.sharp_radii
-        if gaze.fixation and radii:
-            return boxes.from_centres(np.array(gaze.fixation), 2 * np.array(radii)) * self._scale
-        return np.array(gaze.window) * self._scale
+    def outline(self, step: int) -> list[np.ndarray]:
+        """A look's footprint on the stage, enlarged if it would be hard to see."""
+        footprint = self._history.steps[step].footprint
+        centre, side = boxes.centres(footprint.extent), boxes.sides(footprint.extent).max()
+        scale = max(self._scale, SMALLEST_WINDOW / max(side, 1))
+        return [centre * self._scale + (points - centre) * scale for points in footprint.polygons]
 
     def still(self, step: int, maps: dict[str, np.ndarray]) -> tuple[Image.Image, Image.Image]:
         """The frame's surround, and its stage, without the window."""
@@ -93,13 +101,12 @@ class _Painter:
         page.paste(self._chart(step), (self._left, HEADER + VIEW + 44))
         return page, self._stage(step, maps)
 
-    def with_window(self, still: tuple[Image.Image, Image.Image], box: np.ndarray) -> Image.Image:
+    def with_window(
+        self, still: tuple[Image.Image, Image.Image], outline: list[np.ndarray]
+    ) -> Image.Image:
         page, stage = (image.copy() for image in still)
-        pen = ImageDraw.Draw(stage)
-        shape = pen.ellipse if self._history.sharp_radii else pen.rectangle
-        box = boxes.from_centres(boxes.centres(box), np.maximum(boxes.sides(box), 10))
-        shape((box + np.array([-1, -1, 0, 0])).tolist(), outline="black", width=4)
-        shape((box - np.array([0, 0, 1, 1])).tolist(), outline="white", width=2)
+        for colour, width in (("black", 4), ("white", 2)):
+            _trace(ImageDraw.Draw(stage), outline, colour, width)
         page.paste(stage, (GAP, HEADER))
         return page
 
@@ -121,12 +128,8 @@ class _Painter:
             pen.rectangle(
                 box.tolist(), (*ImageColor.getrgb(self._colours[label]), int(130 * share))
             )
-        if history.sharp_radii:
-            path = [tuple(boxes.centres(self.place(i))) for i in range(step + 1)]
-            pen.line(path, (255, 255, 255, 170))
-        else:
-            for earlier in range(1, step):
-                pen.rectangle(self.place(earlier).tolist(), outline=(255, 255, 255, 60))
+        for earlier in range(step):
+            _trace(pen, self.outline(earlier), "#ffffff3c", 1)
         self._mark(stage, objects, most_named=20)
         return stage
 

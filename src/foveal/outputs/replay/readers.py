@@ -79,17 +79,25 @@ class ChartReader:
         return Reading(standing, belief.progress(), needed, {"worth": worth})
 
     def _draw(self, index: int, forecast: Forecast) -> None:
-        within_reach = forecast.seen * LEAST_STEP < self._belief.closest
-        cells = (forecast.information * within_reach).reshape(forecast.chart.rows, -1)
-        blurred = cv2.GaussianBlur(cells, (0, 0), BLUR)
-        pane = cv2.resize(blurred, self._pane, interpolation=cv2.INTER_AREA)
+        worth = worth_of(forecast, self._belief.closest)
+        pane = cv2.resize(worth, self._pane, interpolation=cv2.INTER_AREA)
         row, column = divmod(index, self._worth.shape[2])
         self._worth[row, :, column] = levels(pane)
         self._drawn[index] = forecast
 
 
-def standing_of_tracks(tracks: Tracks, confidence: np.ndarray) -> Standing:
-    xyxy = boxes.clip(tracks.xyxy[: tracks.count], np.array([0, 0, *tracks.retina.size], "f4"))
+def worth_of(forecast: Forecast, closest: float) -> np.ndarray:
+    """A chart's information as a grid, less that in places which no look could show better."""
+    cells = forecast.information * (forecast.seen * LEAST_STEP < closest)
+    return cv2.GaussianBlur(cells.reshape(forecast.chart.rows, -1), (0, 0), BLUR)
+
+
+def standing_of_tracks(
+    tracks: Tracks, confidence: np.ndarray, xyxy: np.ndarray | None = None
+) -> Standing:
+    """`xyxy` is for tracks whose own boxes aren't in pixels of the scene."""
+    if xyxy is None:
+        xyxy = boxes.clip(tracks.xyxy[: tracks.count], np.array([0, 0, *tracks.retina.size], "f4"))
     rows = slice(tracks.count)
     return Standing(
         confidence, tracks.sums[rows, COUNT], tracks.label[rows], xyxy, tracks.scores[rows]

@@ -3,8 +3,8 @@ class Album {
   #images = [];
 
   /** `onLoad` is called when a picture that was wanted has become ready. */
-  constructor({ pictures, patches, views }, onLoad) {
-    Object.assign(this, { pictures, views, onLoad });
+  constructor({ pictures, patches, views }, wraps, onLoad) {
+    Object.assign(this, { pictures, views, wraps, onLoad });
     this.patches = patches.map(([picture, x, y, width, height, ...window]) => (
       { picture, part: [x, y, width, height], window, resolution: width / widthOf(window) }));
     this.base = this.patches.shift();
@@ -34,12 +34,21 @@ class Album {
     return ready;
   }
 
+  /** As `draw`, and on across a panorama's seam. */
+  drawAround(pen, camera, pixelRatio) {
+    const { centre } = camera, width = widthOf(this.base.window);
+    return (this.wraps ? [-width, width, 0] : [0]).map((shift) => {
+      camera.centre = [centre[0] + shift, centre[1]];
+      return !overlap(camera.visible, this.base.window) || this.draw(pen, camera, pixelRatio);
+    }).every(Boolean);
+  }
+
   /** A box of the scene as a canvas of a size in pixels. Its `ready` is as from `draw`. */
   cut(box, width, height) {
     [width, height] = [width, height].map((side) => Math.max(Math.round(side), 1));
     const canvas = element("canvas", { width, height }), pen = canvas.getContext("2d");
     pen.imageSmoothingQuality = "high";
-    canvas.ready = this.draw(pen, new Camera(width, height, box), 1);
+    canvas.ready = this.drawAround(pen, new Camera(width, height, box), 1);
     return canvas;
   }
 

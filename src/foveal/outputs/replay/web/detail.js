@@ -1,5 +1,3 @@
-const inViewOf = (look, box) => overlap(look.window, around(centreOf(box), 1));
-
 /** The selected object: its sharpest crop, its classes, and what each look did to it. */
 class Detail {
   constructor(replay, album, onSeek) {
@@ -31,10 +29,10 @@ class Detail {
   #drawCrop(trail, { box, label }) {
     const canvas = $("crop"), pen = surface(canvas);
     const camera = new Camera(canvas.clientWidth, canvas.clientHeight, trail.frame);
-    this.album.draw(pen, camera);
+    this.album.drawAround(pen, camera);
     outline(pen, pathOf(camera.rectangle(box)), this.replay.colours[label], 1.5);
     const [x, y] = box.map((side) => Math.round(side));
-    const zooms = trail.events.filter(({ seen }) => seen).map(({ step }) => magnification(this.replay.looks[step]));
+    const zooms = trail.events.filter(({ seen }) => seen).map(({ step }) => this.replay.looks[step].zoom);
     const kept = this.album.resolutionOf(trail.box) / Math.min(Math.max(...zooms), 1);
     $("crop-note").textContent =
       `${number(widthOf(box))} × ${number(heightOf(box))} px at (${x}, ${y}).${reduced(kept)}`;
@@ -67,7 +65,7 @@ class Detail {
 
   /** The object with no more detail than a window had. */
   #asSeen({ box, frame }, look) {
-    const side = Math.min(widthOf(frame) * magnification(look), 96);
+    const side = Math.min(widthOf(frame) * look.zoom, 96);
     return inViewOf(look, box) ? this.album.cut(frame, side, side) : element("span", { className: "gap" });
   }
 }

@@ -2,7 +2,7 @@
 
 const replay = new Replay(await unpack("data"));
 const drawSoon = oncePerFrame(draw);
-const album = new Album(JSON.parse($("album").textContent), drawSoon);
+const album = new Album(JSON.parse($("album").textContent), replay.wraps, drawSoon);
 const stage = new Stage(replay, album);
 const objectAt = (point) => replay.pick(point, 6 / viewport.scale);
 const viewport = new Viewport(replay.bounds, 8, {
@@ -42,7 +42,7 @@ function filter() {
 }
 
 function follow() {
-  if ($("follow").checked) viewport.show(replay.look.window, 2.5);
+  if ($("follow").checked) viewport.show(replay.look.extent, 2.5);
 }
 
 function select(trail) {

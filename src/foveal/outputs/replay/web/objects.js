@@ -1,15 +1,21 @@
-/** View pixels for each pixel of the scene. */
-const magnification = (look) => look.viewSize[0] / widthOf(look.window);
+/** Whether the middle of a box was in a look's view. */
+function inViewOf(look, box) {
+  const [x, y] = centreOf(box);
+  if (!look.pose) return overlap(look.window, around([x, y], 1));
+  const crosses = ([x0, y0], [x1, y1]) => y0 > y !== y1 > y && x < x0 + ((y - y0) * (x1 - x0)) / (y1 - y0);
+  return look.outline.some((points) => points.filter((p, i) => crosses(p, points.at(i - 1))).length % 2);
+}
 
 /** One object through the run; see trails.py. */
 class Trail {
-  constructor(events, size) {
+  constructor(events, { size, wraps }) {
     this.events = events.map(([step, confidence, seen, label, box, shares]) => (
       { step, confidence, seen, label, box, shares, trail: this }));
     const { box } = this.events.at(-1);
     const side = 1.3 * Math.max(widthOf(box), heightOf(box), 4);
     const [width, height] = size.map((length) => Math.min(side, length));
-    const centre = centreOf(box).map((at, i) => clamp(at, [width, height][i] / 2, size[i] - [width, height][i] / 2));
+    const [x, y] = centreOf(box), inside = (at, span, length) => clamp(at, span / 2, length - span / 2);
+    const centre = [wraps ? x : inside(x, width, size[0]), inside(y, height, size[1])];
     this.box = box;
     /** Its last box with some room around it, which is square where the scene allows. */
     this.frame = around(centre, width, height);
@@ -31,7 +37,7 @@ class Replay {
     Object.assign(this, data);
     this.bounds = [0, 0, ...data.size];
     this.least = data.minConfidence;
-    this.trails = data.objects.map((events) => new Trail(events, data.size));
+    this.trails = data.objects.map((events) => new Trail(events, data));
     this.films = Object.fromEntries(Object.entries(data.films).map(([k, film]) => [k, new Film(film)]));
   }
 
@@ -46,12 +52,21 @@ class Replay {
       .filter((now) => now?.confidence > 0 && now.confidence >= this.least)
       .sort((a, b) => b.confidence - a.confidence);
     this.shown = this.sure.filter(({ label }) => !this.hiddenClasses.has(label));
+    /** `shown`, where one across a panorama's seam is on both sides. */
+    this.drawn = this.shown.flatMap((now) => this.shiftsOf(now.box).map((shift) => (
+      { ...now, box: now.box.map((side, i) => (i % 2 ? side : side + shift)) })));
+  }
+
+  /** The distances to move a box to the right, so that every part of it comes into the image. */
+  shiftsOf([left, , right]) {
+    const width = this.size[0];
+    return !this.wraps ? [0] : left < 0 ? [0, width] : right > width ? [0, -width] : [0];
   }
 
   /** The smallest shown object within `reach` of a point. */
   pick(point, reach) {
     const area = ({ box }) => widthOf(box) * heightOf(box), near = around(point, 2 * reach);
-    return this.shown.filter(({ box }) => overlap(box, near)).sort((a, b) => area(a) - area(b))[0];
+    return this.drawn.filter(({ box }) => overlap(box, near)).sort((a, b) => area(a) - area(b))[0];
   }
 
   describe({ label, confidence }) {
@@ -65,12 +80,13 @@ class Replay {
       const [before, now] = [step - 1, step].map((i) => trail.at(i));
       const [was, is] = [before, now].map((event) => event?.confidence >= 0.5);
       const tally = is ? gained : lost, { label } = (is ? now : before) ?? {};
-      if (was !== is && overlap(now.box, look.window)) tally.set(label, (tally.get(label) ?? 0) + 1);
+      if (was !== is && inViewOf(look, now.box)) tally.set(label, (tally.get(label) ?? 0) + 1);
     }
     const list = (tally) => [...tally].map(([k, count]) => `${count} ${this.names[k]}`).join(", ");
     const [x, y] = (look.fixation ?? centreOf(look.window)).map((value) => Math.round(value));
     const whole = look.window.every((side, i) => side === this.bounds[i]);
-    const where = look.fixation ? `A fixation at (${x}, ${y})`
+    const where = look.pose ? `A view ${look.pose[2]}° wide at yaw ${look.pose[0]}°, pitch ${look.pose[1]}°`
+      : look.fixation ? `A fixation at (${x}, ${y})`
       : whole ? "An overview of the whole image"
       : `A window of ${number(widthOf(look.window))} × ${number(heightOf(look.window))} px at (${x}, ${y})`;
     const found = gained.size ? `found ${list(gained)}` : "found nothing new";

@@ -53,14 +53,16 @@ class Stage {
   draw(pen, camera) {
     const on = (layer) => $(`show-${layer}`)?.checked;
     this.album.draw(pen, camera);
+    const { visible } = camera, { drawn, selected, step, colours, looks, bounds } = this.replay;
+    const [left, top, wide, high] = camera.rectangle(bounds);
+    pen.save();
+    pen.clip(pathOf([left - 2, top - 2, wide + 4, high + 4]));
     if (on("shade")) this.#drawShade(pen, camera);
     if (on("worth")) this.#drawWorth(pen, camera);
     if (on("map")) this.#drawMap(pen, camera);
     if (on("looks")) this.#drawEarlier(pen, camera);
-    const { visible } = camera, { shown, selected, step, colours, looks } = this.replay;
-    const objects = on("objects") ? shown.filter(({ box }) => overlap(box, visible)) : [];
+    const objects = on("objects") ? drawn.filter(({ box }) => overlap(box, visible)) : [];
     const places = objects.map(({ box }) => camera.rectangle(box, 4));
-    const tags = new Tags(pen, camera, places.slice(0, 300).filter(([, , w, h]) => w * h < 2500));
     const crowded = objects.length > 150;
     objects.forEach(({ label, confidence }, i) => {
       outline(pen, pathOf(places[i]), colours[label], crowded ? 1 : 1.75, confidence < 0.5 ? [3, 3] : []);
@@ -70,10 +72,16 @@ class Stage {
       const [x, y, width, height] = camera.rectangle(chosen.box, 4);
       outline(pen, pathOf([x - 4, y - 4, width + 8, height + 8]), "#fff", 2.5);
     }
-    for (const [index, name, dashes] of [[step, `Look ${step + 1}`, []], [step + 1, "Next", [7, 5]]]) {
-      if (!looks[index] || !overlap(this.#extent(looks[index]), visible)) continue;
-      outline(pen, this.#frame(looks[index], camera, 12), "#fff", dashes.length ? 1.5 : 2.5, dashes, 3);
-      tags.add(name, camera.rectangle(this.#extent(looks[index]), 12), "#14161c", "#fff");
+    const windows = [[looks[step], `Look ${step + 1}`, 2.5, []], [looks[step + 1], "Next", 1.5, [7, 5]]]
+      .filter(([look]) => look);
+    for (const [look, , width, dashes] of windows) {
+      outline(pen, this.#frame(look, camera, 12), "#fff", width, dashes, 3);
+    }
+    pen.restore();
+
+    const tags = new Tags(pen, camera, places.slice(0, 300).filter(([, , w, h]) => w * h < 2500));
+    for (const [{ extent }, name] of windows.filter(([look]) => overlap(look.extent, visible))) {
+      tags.add(name, camera.rectangle(extent, 12), "#14161c", "#fff");
     }
     const roomy = (i) => Math.max(places[i][2], places[i][3]) > (objects.length > 30 ? 36 : 9);
     for (const i of [...objects.keys()].filter(roomy).slice(0, 60)) {
@@ -81,17 +89,16 @@ class Stage {
     }
   }
 
-  /** What a look saw sharply: its window, or the box around its fovea. */
-  #extent({ window, fixation }) {
-    const radii = this.replay.sharpRadii;
-    return fixation && radii ? around(fixation, ...radii.map((r) => 2 * r)) : window;
-  }
-
-  #frame(look, camera, least = 0) {
-    const rectangle = camera.rectangle(this.#extent(look), least);
-    if (!(look.fixation && this.replay.sharpRadii)) return pathOf(rectangle);
-    const path = new Path2D(), [x, y, width, height] = rectangle;
-    path.ellipse(x + width / 2, y + height / 2, width / 2, height / 2, 0, 0, 2 * Math.PI);
+  /** The outline of what a look saw sharply, enlarged to `least` pixels if it is smaller. */
+  #frame({ outline: polygons, extent }, camera, least = 0) {
+    const path = new Path2D(), middle = camera.point(centreOf(extent));
+    const growth = Math.max(least / camera.scale / Math.max(widthOf(extent), heightOf(extent), 1), 1);
+    const place = (point) => camera.point(point).map((at, i) => middle[i] + (at - middle[i]) * growth);
+    for (const points of polygons) {
+      path.moveTo(...place(points[0]));
+      for (const point of points) path.lineTo(...place(point));
+      path.closePath();
+    }
     return path;
   }
 
@@ -99,7 +106,7 @@ class Stage {
     const { looks, step } = this.replay, path = new Path2D();
     for (const look of looks.slice(0, step + 1)) {
       if (look.fixation) path.lineTo(...camera.point(look.fixation));
-      else path.rect(...camera.rectangle(look.window));
+      else path.addPath(this.#frame(look, camera));
     }
     pen.globalAlpha = step > 60 ? 0.3 : 0.4;
     outline(pen, path, "#fff", 1);
@@ -112,7 +119,7 @@ class Stage {
   /** Darker for each halving of the best resolution below the one that is needed. */
   #drawShade(pen, camera) {
     const { looks, step, look: { needed }, bounds } = this.replay;
-    const lack = (look) => (look.fixation ? 0 : Math.log2(needed / magnification(look)));
+    const lack = (look) => (look.fixation ? 0 : Math.log2(needed / look.zoom));
     const ink = surface(this.#shade, camera.width, camera.height);
     const fill = (path, octaves) => {
       Object.assign(ink, { globalCompositeOperation: "destination-out", fillStyle: "#000" });

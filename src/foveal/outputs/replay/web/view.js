@@ -22,7 +22,7 @@ function drawView(replay, album) {
   const tags = new Tags(pen, camera);
   for (const box of boxes.slice(0, 5)) tags.add(replay.describe(box), box.place, colours[box.label]);
 
-  const zoom = magnification(look);
+  const zoom = look.zoom;
   const kept = stored ? (image?.width ?? width) / width : album.resolutionOf(look.window) / Math.min(zoom, 1);
   const scale = zoom < 0.95 ? `shrunk ${number(1 / zoom, 1)}×`
     : zoom > 1.05 ? `enlarged ${number(zoom, 1)}×` : "at full size";
