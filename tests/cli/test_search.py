@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image
+from replays import data_of
 
 from foveal.cli import main
 
@@ -54,6 +55,7 @@ def test_a_run_is_drawn_and_animated_without_matplotlib(foveal, monkeypatch, tmp
     ):
         assert (animation.n_frames, animation.size) == (4, still.size)
     assert len(json.loads((tmp_path / "out/flatland-search.json").read_text())["poses"]) == 4
+    assert len(data_of((tmp_path / "out/flatland-search.html").read_text())["frames"]) == 4
 
 
 def test_a_map_gets_a_route_from_the_start(foveal, tmp_path):

@@ -65,7 +65,7 @@ class Gallery {
       this.onFilter();
     };
     const name = element("bdi", {}, names[label]);
-    const node = element("label", { className: "chip" }, box, swatch(colours[label]), name, count);
+    const node = element("label", { className: "chip" }, box, swatch(colours[label]), name, " ", count);
     return { label, peak, node, box, count };
   }
 

@@ -1,0 +1,288 @@
+"""The pages in Chromium. Every test also fails on a console message, an error or a request."""
+
+import shutil
+
+import globes
+import numpy as np
+import pytest
+import spots
+from PIL import Image
+
+import foveal
+from foveal import boxes
+from foveal.outputs.replay import search
+from foveal.search.run import Outcome, Run, Trace
+
+playwright = pytest.importorskip("playwright.sync_api")
+expect = playwright.expect
+
+MARKUP = "</script><img src=x onerror=alert(1)>&amp;{{7*7}}"
+SIZE = (3000, 2000)
+SQUARES = np.array([[300, 300, 360, 360], [2400, 1500, 2460, 1560], [1500, 400, 1800, 700]])
+FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+
+
+@pytest.fixture(scope="module")
+def tab():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("no chromium is on PATH")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium, args=FLAGS).new_page()
+
+
+@pytest.fixture
+def visit(tab):
+    faults, opened = [], set()
+    listeners = {
+        "console": lambda message: faults.append(message.text),
+        "pageerror": lambda error: faults.append(error.stack),
+        "request": lambda request: request.url in opened or faults.append(request.url),
+    }
+
+    def open_page(path, *links, size=(1100, 700)):
+        opened.update(file.as_uri() for file in (path, *links))
+        tab.set_viewport_size({"width": size[0], "height": size[1]})
+        tab.goto(path.as_uri())
+        return tab
+
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    yield open_page
+    settle(tab)
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    assert faults == []
+
+
+def cued(pixels):
+    """It is unsure of small squares, and calls the blue ones by a name that looks like markup."""
+    found = spots.find(pixels)
+    weak = np.where(boxes.sizes(found.xyxy) < 20, 0.02, 1)[:, None]
+    return foveal.Detections(found.xyxy, found.scores * weak + 0.03 * weak, ["red", MARKUP])
+
+
+@pytest.fixture(scope="module")
+def written(tmp_path_factory):
+    image = spots.picture(SIZE, SQUARES)
+    result = foveal.explore(image, detector=cued, looks=4, name="<b>a & b.png")
+    assert len(result.objects) == 3
+    return result, *result.save(tmp_path_factory.mktemp("page"), "html")
+
+
+def settle(page):
+    page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+
+
+def on_stage(page, point, size):
+    """Where a point of the image lies on the stage, while all of it shows."""
+    box = page.locator("#stage").bounding_box()
+    sides = np.array([box["width"], box["height"]])
+    x, y = (np.subtract(point, np.divide(size, 2))) * min(sides / size) + sides / 2
+    return {"x": x, "y": y}
+
+
+def rgba(page, canvas="#stage", at=None):
+    """At a place on a canvas, or in its middle."""
+    script = """(canvas, at) => {
+        const pen = new OffscreenCanvas(1, 1).getContext("2d");
+        const { x, y } = at ?? { x: canvas.width / 2, y: canvas.height / 2 };
+        pen.drawImage(canvas, -Math.floor(x), -Math.floor(y));
+        return [...pen.getImageData(0, 0, 1, 1).data];
+    }"""
+    settle(page)
+    return np.array(page.locator(canvas).evaluate(script, at))
+
+
+def colour(page, canvas="#stage", at=None):
+    """Once the pictures have been decoded."""
+    tries = (rgba(page, canvas, at) for _ in range(100))
+    return next(pixel[:3] for pixel in tries if pixel[3] == 255)
+
+
+def test_stepping_by_slider_buttons_keys_chart_and_play(visit, written):
+    page = visit(written[1])
+    position = page.locator("#position")
+    expect(position).to_have_text("Look 4 of 4")
+    expect(page.locator(".tile")).to_have_count(3)
+    for key, look in [("ArrowLeft", 3), ("Home", 1), ("ArrowLeft", 1), ("End", 4)]:
+        page.keyboard.press(key)
+        expect(position).to_have_text(f"Look {look} of 4")
+    page.locator("#step").fill("1")
+    expect(page.locator(".tile")).to_have_count(1)
+    expect(page.locator("#story")).to_contain_text("An overview")
+    expect(page.locator(".legend")).to_contain_text("1 found")
+    page.keyboard.press("ArrowRight")  # with the slider in focus, still one step
+    expect(position).to_have_text("Look 2 of 4")
+    expect(page.locator("#story")).to_contain_text("found 1 red")
+    page.locator("#progress svg").click(position={"x": 30, "y": 30})
+    expect(position).to_have_text("Look 1 of 4")
+    page.locator("#forward").click()
+    page.locator("#forward").click()
+    page.locator("#step").press(" ")
+    expect(page.locator("#play")).to_have_attribute("aria-label", "Pause")
+    expect(position).to_have_text("Look 4 of 4")
+    expect(page.locator("#play")).to_have_attribute("aria-label", "Play")
+
+
+def test_the_view_and_the_layers_follow_the_step(visit, written):
+    result, path = written
+    page = visit(path)
+    page.locator("#step").fill("2")
+    gaze = result.looks[1].gaze
+    (square,) = SQUARES[boxes.touching(SQUARES, gaze.window)]
+    view, window = page.locator("#view").bounding_box(), np.array(gaze.window)
+    sides = np.array([view["width"], view["height"]])
+    offset = boxes.centres(square) - boxes.centres(window)
+    x, y = offset * min(sides / boxes.sides(window)) + sides / 2
+    assert np.abs(colour(page, "#view", {"x": x, "y": y}) - spots.COLOURS[0]).max() < 25
+
+    page.locator("#step").fill("1")
+    cue = on_stage(page, boxes.centres(square) + np.array([0, 50]), SIZE)
+    red, green, blue = colour(page, at=cue)
+    assert blue > red > green + 30
+    page.locator("#show-worth").uncheck()
+    plain = colour(page, at=cue)
+    assert np.ptp(plain) < 5
+    page.locator("#show-shade").check()
+    assert colour(page, at=cue).sum() < 0.7 * plain.sum()
+
+
+def test_filters_and_names_that_stay_text(visit, written):
+    page = visit(written[1])
+    expect(page.locator("h1")).to_have_text("<b>a & b.png")
+    expect(page.locator("#summary")).to_contain_text(f"2 red, 1 {MARKUP}")
+    page.get_by_label("red 2").uncheck()
+    expect(page.locator(".tile")).to_have_count(1)
+    page.locator(".tile").click()
+    expect(page.locator("#detail-title bdi")).to_have_text(MARKUP)
+    assert page.locator("img, h1 b").count() == 0
+    page.keyboard.press("Escape")
+    page.locator("#every").click()
+    expect(page.locator("#shown")).to_have_text("3")
+    page.locator("#confidence").fill("1")
+    expect(page.locator("#shown")).to_have_text("0")
+    page.locator("#step").fill("1")
+    page.locator("#confidence").fill("0")
+    expect(page.locator("#shown")).to_have_text("3")  # the weak cues too
+
+
+def test_clicking_an_object_then_panning_and_zooming(visit, written):
+    result, path = written
+    page = visit(path)
+    expect(page.locator(".tile")).to_have_count(3)
+    spot = on_stage(page, boxes.centres(SQUARES[1]), SIZE)
+    page.locator("#stage").click(position=spot)
+    row = boxes.iou(SQUARES[1:2], result.objects.xyxy).argmax()
+    confidence = f"{result.objects.confidence[row]:.0%}"
+    expect(page.locator("#detail-title")).to_have_text(f"red{confidence}")
+    expect(page.locator(".bar").first).to_contain_text("red97%")
+    expect(page.locator("#changes")).to_contain_text(f"Look {result.objects.looks[row][-1] + 1}")
+    expect(page.locator("#changes .up").last).to_contain_text("→")
+    assert np.abs(colour(page, "#crop") - spots.COLOURS[0]).max() < 10
+
+    page.locator("#show-worth").uncheck()
+    page.locator("#locate").click()
+    assert np.abs(colour(page) - spots.COLOURS[0]).max() < 10
+    page.locator("#stage").hover()
+    page.mouse.down()
+    page.mouse.move(100, 200, steps=2)
+    page.mouse.up()
+    assert np.ptp(colour(page)) < 5
+    expect(page.locator("#detail")).to_be_visible()  # a drag is no click
+    page.keyboard.press("0")
+    beside = spot | {"x": spot["x"] - 25}
+    assert np.ptp(colour(page, at=beside)) < 5
+    page.locator("#stage").hover(position=spot)
+    page.mouse.wheel(0, -900)
+    expect(page.locator("#stage")).to_have_class("pointing zoomed")
+    assert np.abs(colour(page, at=beside) - spots.COLOURS[0]).max() < 10
+
+
+def test_nothing_is_wider_than_a_phone(visit, written):
+    page = visit(written[1], size=(360, 740))
+    page.locator(".tile").first.click()
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.locator("#stage").bounding_box()["width"] > 330
+    expect(page.locator("#detail-title")).to_be_in_viewport()
+
+
+def test_the_semantic_map_in_a_notebooks_frame(visit, tmp_path):
+    options = {"retina": "laplacian", "belief": "kaplan", "looks": 3}
+    result = foveal.explore(spots.picture(), detector=spots.find, **options)
+    (tmp_path / "notebook.html").write_text(f"<meta charset=utf-8>{result._repr_html_()}", "utf-8")
+    (frame,) = visit(tmp_path / "notebook.html").main_frame.child_frames
+    expect(frame.locator("#story")).to_contain_text("A fixation")
+    frame.locator("#show-looks").uncheck()
+    cell = on_stage(frame, result.objects.xyxy[0, 2:] - 8, spots.SIZE)
+    tinted = colour(frame, at=cell)
+    frame.locator("#show-map").uncheck()
+    assert np.abs(tinted - colour(frame, at=cell)).max() > 30
+
+
+def test_an_object_on_a_panoramas_seam_is_on_both_sides(visit, tmp_path):
+    image = globes.Globe([(180, 0, 10)]).paint((2048, 1024))
+    result = foveal.explore(image, detector=globes.red_detector, panorama=True, looks=6)
+    page = visit(*result.save(tmp_path, "html"))
+    expect(page.locator("#story")).to_contain_text("pitch -90°")
+    for x in (12, 2036):
+        page.keyboard.press("Escape")
+        page.locator("#stage").click(position=on_stage(page, (x, 512), (2048, 1024)))
+        expect(page.locator("#changes li")).to_have_count(1)
+        expect(page.locator("#detail")).to_be_visible()
+    middle = page.locator("#crop").bounding_box()["width"] / 2
+    for x in (middle - 30, middle + 30):
+        assert colour(page, "#crop", {"x": x, "y": 100})[0] > 200
+
+
+def test_the_index_sorts_filters_and_links(visit, tmp_path):
+    names = {"a #1?.png": 1, "sub/<i>b.png": 3, "c%20.png": 2}
+    for name, count in names.items():
+        (tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
+        pixels = spots.picture(squares=spots.SQUARES[:count], labels=spots.LABELS[:count])
+        Image.fromarray(pixels).save(tmp_path / "in" / name, compress_level=1)
+    options = {"detector": spots.find, "formats": "html", "looks": 1}
+    outcomes = foveal.explore_many(tmp_path / "in", tmp_path, **options)
+    page = visit(tmp_path / "index.html", tmp_path / "a #1?.png.html")
+    shown = page.locator("tr:visible .name")
+    expect(shown).to_have_text(sorted(names))
+    expect(page.locator("tbody img")).to_have_count(3)
+    page.get_by_role("button", name="Objects").click()
+    expect(shown).to_have_text(sorted(names, key=names.get, reverse=True))
+    by_missed = [o.name for o in sorted(outcomes, key=lambda o: o.expected_missed)]
+    for order in (by_missed[::-1], by_missed):
+        page.get_by_role("button", name="Expected missed").click()
+        expect(shown).to_have_text(order)
+    page.locator("#filter").fill("#1")
+    shown.click()
+    expect(page.locator("#position")).to_have_text("Look 1 of 1")
+    expect(page.locator("h1")).to_have_text("a #1?.png")
+
+
+@pytest.mark.parametrize("kind", ["flatland", "building"])
+def test_a_search_is_replayed(visit, tmp_path, kind):
+    world = {"kind": kind, "origin": [0, 0, 0], "size": [1, 1]}
+    if kind == "flatland":
+        world["segments"], target = np.array([[0.4, 0.4, 0.6, 0.4, 0.2, 1]]), [0.9, 0.9, 1, 0.9, 1]
+    else:
+        world |= {"cells": np.eye(8, dtype=np.uint8), "field_of_view": 1.0, "range": 0.05}
+        target = [0.9, 0.9]
+    trace, corners = Trace(), [(0.1, 0.3), (0.1, 0.3), (0.45, 0.3), (0.45, 0.1)]
+    for step in range(3):
+        pose = (*corners[step + 1], 0)
+        trace.add(np.array(corners[step : step + 2]), pose, pose, 4 - 1.5 * step, 0.5)
+        trace.add_frame(np.array([[0, step == 0], [step > 0, 0]]))  # bottom right, then top left
+    run = Run(world, MARKUP, "stubborn", target, None, trace, Outcome(2, 0.8, True, True))
+    search.save(run, tmp_path / "search.html")
+    page = visit(tmp_path / "search.html")
+
+    def shown():
+        """Whether the top left, the bottom right and a point of the path are painted."""
+        points = np.array([(0.2, 0.8), (0.8, 0.2), (0.2, 0.3)]) * (608, -608) + (16, 624)
+        return [rgba(page, at=on_stage(page, point, (640, 640)))[3] > 100 for point in points]
+
+    expect(page.locator("#summary")).to_contain_text(MARKUP)
+    expect(page.locator("#entropy .legend")).to_have_text("1 nats")
+    assert shown() == [True, False, True]
+    page.keyboard.press("Home")
+    expect(page.locator("#entropy .legend")).to_have_text("4 nats")
+    assert shown() == [False, True, False]

@@ -1,0 +1,133 @@
+import globes
+import numpy as np
+import pytest
+import spots
+from PIL import Image, ImageDraw
+
+import foveal
+from foveal import boxes
+from foveal.outputs.replay import trails
+from foveal.outputs.replay.film import Film, levels
+from foveal.outputs.replay.history import History
+
+WIDE = (7000, 1400)  # two charts
+SQUARES = np.array([[500, 300, 560, 360], [3470, 700, 3530, 760], [6200, 900, 6260, 960]])
+
+
+def watched(image, **options):
+    """A result, and the objects and progress that the search had after each look."""
+    states = []
+
+    def note(explorer):
+        if hasattr(explorer.belief, "forecasts"):
+            explorer.belief.forecasts()
+        states.append((explorer.objects, explorer.belief.progress()))
+
+    options.setdefault("detector", spots.find)
+    return foveal.explore(image, on_look=note, **options), states
+
+
+def sure_at(history, step, least):
+    events = (trails.at(trail, step) for trail in history.trails)
+    return [event for event in events if event and event.confidence >= least]
+
+
+@pytest.mark.parametrize(
+    ("image", "options"),
+    [
+        (lambda: spots.picture(WIDE, SQUARES), {}),
+        (spots.picture, {"retina": "laplacian"}),
+        (spots.picture, {"retina": "laplacian", "belief": "kaplan"}),
+        (
+            lambda: globes.Globe([(180, 10, 8), (40, -30, 8)]).paint((2048, 1024)),
+            {"panorama": True, "detector": globes.red_detector},
+        ),
+    ],
+    ids=["zoom", "fovea", "semantic map", "panorama"],
+)
+def test_each_step_holds_what_the_search_then_believed(image, options):
+    result, states = watched(image(), looks=8, **options)
+    history = History.of(result.subject)
+    assert history.rebuilt and len(result.objects) and len(history.steps) == len(states)
+    for index, (step, (objects, progress)) in enumerate(zip(history.steps, states, strict=True)):
+        assert step.found == progress.found
+        assert step.sharp == pytest.approx(progress.seen_sharply)
+        assert (step.missed or 0) == pytest.approx(progress.expected_missed)
+        shown, sure = sure_at(history, index, 0.5), objects[objects.confidence >= 0.5]
+        assert sorted(history.names[event.label] for event in shown) == sorted(sure.labels)
+        for event in shown:
+            overlap = boxes.iou(np.array([event.xyxy]), sure.xyxy)[0]
+            assert overlap.max() > 0.95
+            assert event.confidence == pytest.approx(sure.confidence[overlap.argmax()], abs=0.02)
+
+
+def test_the_map_of_worth_peaks_where_the_next_look_goes():
+    def cued(pixels):
+        found = spots.find(pixels)
+        weak = np.where(boxes.sizes(found.xyxy) < 15, 0.15, 1)[:, None]
+        return foveal.Detections(found.xyxy, found.scores * weak, found.names)
+
+    image = spots.picture(WIDE, SQUARES[2:], ["red"])
+    history = History.of(foveal.explore(image, detector=cued, looks=3).subject)
+    after_overviews = list(history.films["worth"])[1]
+    row, column = np.unravel_index(after_overviews.argmax(), after_overviews.shape)
+    peak = (np.array([column, row]) + 0.5) / after_overviews.shape[::-1] * WIDE
+    window = np.array(history.steps[2].gaze.window)
+    assert np.abs(peak - boxes.centres(SQUARES[2])).max() < 130
+    assert (window[:2] < peak).all() and (peak < window[2:]).all()
+
+
+def test_the_last_step_is_the_result_even_if_the_belief_now_differs():
+    result = foveal.explore(spots.picture(), detector=spots.find, looks=3)
+    edited = result.objects[[0, 1]]
+    edited.confidence[:] = 0.77, 0.66
+    vars(result)["objects"] = edited
+    history = History.of(result.subject)
+    ending = sure_at(history, 2, 0.3)
+    assert [event.confidence for event in ending] == [0.77, 0.66]
+    assert [trail[0].step for trail in history.trails] == [0, 0, 0]
+    assert history.steps[-1].found == 2
+
+
+def test_the_callers_own_belief_is_not_told_the_looks_again(tmp_path):
+    belief = foveal.Explorer(spots.SIZE).belief
+    result = foveal.explore(spots.picture(), detector=spots.find, belief=belief, looks=3)
+    loaded = foveal.Result.load(*result.save(tmp_path, "json"), spots.picture())
+    for history in (History.of(result.subject), History.of(loaded.subject)):
+        assert not (history.rebuilt or history.films)
+        assert [(step.found, step.missed) for step in history.steps] == [(3, None)] * 3
+    assert len(belief.tracks.gazes) == 3
+
+
+def test_a_loaded_result_whose_policy_was_an_object_is_rebuilt(tmp_path):
+    policy = foveal.Explorer(spots.SIZE, policy="raster").policy
+    result = foveal.explore(spots.picture(), detector=spots.find, policy=policy, looks=3)
+    loaded = foveal.Result.load(*result.save(tmp_path, "json"), spots.picture())
+    assert History.of(loaded.subject).rebuilt
+
+
+def test_a_footprint_on_a_sphere_covers_the_directions_in_view():
+    size = (720, 360)
+    image = np.zeros((*size[::-1], 3), np.uint8)
+    result = foveal.explore(image, detector=globes.red_detector, panorama=True, looks=10)
+    yaw, pitch = np.meshgrid(np.arange(-179, 180, 2.0), np.arange(89, -90, -2.0))
+    directions = globes.direction(yaw.ravel(), pitch.ravel())
+    steps = History.of(result.subject).steps
+    assert {-180, 90, -90} <= {angle for step in steps for angle in step.gaze.pose}
+    for step in steps:
+        x, y, z = globes.turn(step.gaze.yaw, step.gaze.pitch).inv().apply(directions).T
+        in_view = np.maximum(abs(x), abs(y)) < z * np.tan(np.radians(step.gaze.fov / 2))
+        mask = Image.new("1", size)
+        for points in step.footprint.polygons:
+            ImageDraw.Draw(mask).polygon(points.ravel().tolist(), 1)
+        assert (np.asarray(mask)[2::4, 2::4].ravel() != in_view).sum() < 0.04 * in_view.sum()
+
+
+def test_a_film_stays_within_its_slack_of_every_frame():
+    grids = np.random.default_rng(0).integers(0, 4, (9, 5, 7)).cumsum(axis=0).astype(np.uint8)
+    for slack in (0, 2):
+        film = Film((5, 7), slack)
+        for grid in grids:
+            film.add(grid)
+        assert np.abs(np.array(list(film), int) - grids).max() == slack
+    assert levels(np.array([0, 0.5, 1, 1e30])).tolist() == [0, 124, 128, 255]
