@@ -16,5 +16,5 @@ headings.forEach((heading, column) => {
 
 $("filter").oninput = () => {
   const wanted = $("filter").value.trim().toLowerCase();
-  for (const row of rows) row.hidden = !row.cells[0].textContent.toLowerCase().includes(wanted);
+  for (const row of rows) row.hidden = !row.dataset.words.toLowerCase().includes(wanted);
 };
