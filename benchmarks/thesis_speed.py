@@ -70,7 +70,7 @@ def choices(scenes, clock):
     for method in CHOICES:
         asks, tells = [], []
         for scene in scenes:
-            explorer = foveal.Explorer(SIZE, retina="laplacian", **method)
+            explorer = foveal.Explorer(SIZE, retina="laplacian", looks=10, **method)
             gaze = explorer.ask()
             for _ in range(9):
                 found = detect(explorer.retina.render(scene, gaze))
@@ -90,6 +90,6 @@ if __name__ == "__main__":
     parser.add_argument("--cpu", action="store_true")
     options = parser.parse_args()
     paths = [p for p in list_images(options.data / "coco" / "test") if image_size(p) == SIZE]
-    photos = [open_scene(path) for path in paths[:4]]
+    photos = [open_scene(path) for path in paths[:3]]
     for measure in (foveation, choices):
         measure(photos, time.process_time if options.cpu else time.perf_counter)

@@ -103,3 +103,8 @@ def test_a_detector_may_name_only_what_it_found():
     assert after(*looks, **modelled).state == pytest.approx(after(whole, **modelled).state)
     with pytest.raises(UsageError, match="another detector's"):
         after(Look(GAZE, Detections(XYXY[:1], [[1]], ["owl"])), method="naive-bayes")
+
+
+def test_a_detector_of_one_class_still_marks_its_cells():
+    found = after(Look(GAZE, Detections(XYXY[:1], [[0.9]], ["owl"])), method="kaplan").objects()
+    assert (found.labels, found.confidence.tolist()) == (["owl"], [1])

@@ -8,6 +8,7 @@ from foveal.evaluation.metrics import (
     Judged,
     Ranking,
     average_precision,
+    centred,
     mean_over_images,
     resamples,
 )
@@ -122,3 +123,8 @@ def test_the_interval_of_a_mean_is_two_standard_errors():
     estimate = Estimate.of(mean_over_images(values, resamples(401, rng)))
     assert estimate.value == pytest.approx(values[:400].mean())
     assert estimate.high - estimate.low == pytest.approx(3.92 * values[:400].std() / 20, rel=0.1)
+
+
+def test_centring_moves_the_draws_and_keeps_the_value():
+    assert centred(np.array([0.5, 0.5, 0.7])) == pytest.approx([0.5, 0.4, 0.6])
+    assert centred(np.array([0.5])).tolist() == [0.5]

@@ -102,7 +102,8 @@ class SemanticMap:
     def shares(self) -> np.ndarray:
         """How each cell's evidence divides among `classes.labels`; zeros where it has none."""
         evidence = self.state[:, :-1] - PRIOR if self.dirichlet else np.exp(self.state)
-        evidence = evidence.clip(0) * np.any(self.updated, axis=0)[..., None]
+        # With one class, Eq. 3.14 makes every update vacuous; a touched cell still names it.
+        evidence = evidence.clip(1e-12) * np.any(self.updated, axis=0)[..., None]
         shares = evidence / np.maximum(evidence.sum(axis=1, keepdims=True), fusion.TINY)
         return self.classes.pool(Detections(np.zeros((len(shares), 4)), shares, self.names, True))
 

@@ -93,8 +93,7 @@ def matched_boxes(viewings: Sequence[Viewing], names: tuple[str, ...]) -> Matche
 
 def fit_scores(viewings: Sequence[Viewing]) -> ScoreModel:
     """The foveal observation model."""
-    lists = dict.fromkeys(look.detections.names for one in viewings for look in one.looks)
-    names = tuple(dict.fromkeys(name for listed in lists for name in listed))
+    names = _names(viewings)
     found = matched_boxes(viewings, names)
     if not len(found.true):
         raise InputError(
@@ -113,20 +112,27 @@ def calibrate_fixating(
     seed: int = 0,
 ) -> Calibration:
     """Fit both models on `gazes` looks at each image."""
-    names = getattr(detector, "names", None) or ()
-    if names:
+    if names := getattr(detector, "names", None):
         Classes(classes).check(names)
     viewings = [
         view_image(path, truth, detector, retina, gazes, np.random.default_rng([seed, i]), classes)
         for i, (path, truth) in enumerate(images)
     ]
-    models = {} if len(names) > MOST_CLASSES else {"scores": fit_scores(viewings).to_dict()}
+    models = {}
+    if len(_names(viewings)) <= MOST_CLASSES:
+        models["scores"] = fit_scores(viewings).to_dict()
     start = shipped("glimpses").model("glimpses", GlimpseModel.from_dict)
     rng = np.random.default_rng(seed)
     models["glimpses"] = fit_glimpse_model(replays_of(viewings, rng), start, rng).to_dict()
     kind = "with their own labels" if any(v.truth for v in viewings) else "model-labelled"
     source = f"{len(viewings)} images, {kind}"
     return Calibration(name_of(detector), viewings[0].retina.name, source, models)
+
+
+def _names(viewings: Sequence[Viewing]) -> tuple[str, ...]:
+    """Every class that the detector named."""
+    lists = dict.fromkeys(look.detections.names for one in viewings for look in one.looks)
+    return tuple(dict.fromkeys(name for listed in lists for name in listed))
 
 
 def _input_size(detector: Detector) -> int | tuple[int, int]:

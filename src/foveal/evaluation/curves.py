@@ -16,7 +16,7 @@ from foveal.detectors import DetectorSpec, load_detector
 from foveal.errors import InputError
 from foveal.evaluation import plots
 from foveal.evaluation.cells import CellTruth
-from foveal.evaluation.metrics import Judged, Ranking, mean_over_images, resamples
+from foveal.evaluation.metrics import Judged, Ranking, centred, mean_over_images, resamples
 from foveal.evaluation.plots import Line, Panel
 from foveal.evaluation.tables import table
 from foveal.explorer import Explorer
@@ -90,7 +90,7 @@ def curve(marks: Sequence[Marks], metric: str, looks: int, weights: np.ndarray) 
             values.append(mean_over_images(scores, weights))
         else:
             ranking = Ranking([one.judged[: look + 1][-1] for one in marks])
-            values.append(getattr(ranking, metric)(weights))
+            values.append(centred(getattr(ranking, metric)(weights)))
     return 100 * np.array(values + values[-1:] * (looks - len(values))).T
 
 

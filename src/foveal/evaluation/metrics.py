@@ -49,6 +49,16 @@ def resamples(images: int, rng: np.random.Generator, count: int = 1000) -> np.nd
     return np.vstack([np.ones(images), draws])
 
 
+def centred(values: np.ndarray) -> np.ndarray:
+    """A metric in 0..1 under `resamples`, with the draws moved to centre on row 0.
+
+    A draw holds fewer distinct objects of each rare class, which raises its average precision
+    by a few points. That cancels in a difference, but would shift a single score's interval.
+    """
+    bias = values[1:].mean() - values[0] if len(values) > 1 else 0
+    return np.append(values[0], (values[1:] - bias).clip(0, 1))
+
+
 def mean_over_images(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The weighted means, (B, ...), of (images, ...) values. NaN marks one that is missing."""
     known = np.isfinite(values)

@@ -48,11 +48,12 @@ def draw(title: str, panels: Sequence[Panel], path: Path) -> None:
     """Panels side by side. A band is a line's 95% interval."""
     figure = new_figure(max(4.6 * len(panels), 6.5), 4.2)
     figure.suptitle(title)
+    names = list(dict.fromkeys(name for panel in panels for name in panel["lines"]))
     for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
         for name, one in panel["lines"].items():
-            (drawn,) = axes.plot(one["x"], one["value"], marker="o", markersize=3, label=name)
-            band = {"color": drawn.get_color(), "alpha": 0.08, "linewidth": 0}
-            axes.fill_between(one["x"], one["low"], one["high"], **band)
+            colour = f"C{names.index(name)}"
+            axes.plot(one["x"], one["value"], "o-", color=colour, markersize=3, label=name)
+            axes.fill_between(one["x"], one["low"], one["high"], color=colour, alpha=0.08, lw=0)
         axes.set(title=panel["title"], xlabel=panel["x"], ylabel=panel["y"])
         if all(isinstance(x, int) for one in panel["lines"].values() for x in one["x"]):
             axes.locator_params(axis="x", integer=True)

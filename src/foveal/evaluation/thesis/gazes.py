@@ -23,7 +23,7 @@ def normalisations(bench: Bench, figure: str = "4.6", detector: str = "") -> Fin
     others = np.delete(last, worst, axis=0).min(axis=0)
     return Findings(
         claims=[
-            claim(where, "No normalisation is best", last[0] - last[1:].max(axis=0), "points"),
+            claim(where, "Not normalising is best", last[0] - last[1:].max(axis=0), "points"),
             claim(where, "The most probable box is worst", others - last[worst], "points below"),
         ],
         figures={

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from foveal.evaluation.metrics import Estimate, Ranking
+from foveal.evaluation.metrics import Estimate, Ranking, centred
 from foveal.evaluation.plots import Panel, line
 from foveal.evaluation.thesis.bench import Bench, Findings, Photo, claim
 from foveal.evaluation.thesis.gazes import MODIFIED, over_seeds
@@ -28,7 +28,8 @@ def pixels(bench: Bench) -> Findings:
     for side in bench.track(SIDES, "Downscaling"):
         sizes = [Aperture.of(side).view_size(*photo.scene.size) for photo in part.photos]
         found = list(map(_plain_pass, part.photos, sizes))
-        plain.append(100 * Ranking.of([p.truth for p in part.photos], found).ap50(part.weights))
+        ranking = Ranking.of([photo.truth for photo in part.photos], found)
+        plain.append(100 * centred(ranking.ap50(part.weights)))
         cost.append(np.prod(sizes, axis=1).mean() / 1e6)
     lines, claims = {"plain downscaling, one pass": line(np.transpose(plain), cost)}, []
     for name, looks in RETINAS.items():

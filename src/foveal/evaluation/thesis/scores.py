@@ -86,10 +86,10 @@ def fusion_rules(bench: Bench) -> Findings:
     return Findings(
         claims=[
             claim("4.3a", "Naive Bayes is the least accurate", others[0] - bayes[0], "points less"),
-            claim("4.3b", "It is by far the surest", bayes[1] - others[1], "", "+.2f"),
+            claim("4.3b", "It is the surest", bayes[1] - others[1], "", "+.2f"),
             claim("4.3b", "Kaplan is surer than the sum rule", kaplan[1] - summed[1], "", "+.4f"),
             claim("4.3c", "Kaplan gains more KL than it", kaplan[2] - summed[2], "nats", "+.2f"),
-            ["4.4", "Naive Bayes gives only 0 or 1", f"{extreme:.1f}% within 0.01 of them", always],
+            ["4.4", "Naive Bayes gives only 0 or 1", f"{extreme:.1f} in 100, within 0.01", always],
             claim("4.5", "The true class's share grows", heat[:, -1] - heat[:, 0], "", "+.3f"),
         ],
         figures={
