@@ -46,11 +46,10 @@ class Result(Run):
         return f"<Result of {self.image}: {len(self.objects)} objects in {len(self.looks)} looks>"
 
     def _repr_html_(self) -> str | None:
-        """In a notebook, the replay page. Without its image, or on a sphere, it shows as text."""
+        """In a notebook, the replay page. Without its image a result shows as text."""
         from foveal.outputs import replay
 
-        flat = "panorama" not in self.method
-        return replay.framed(replay.page(self.subject)) if self.scene and flat else None
+        return replay.framed(replay.page(self.subject)) if self.scene else None
 
     @property
     def camera_seconds(self) -> float | None:

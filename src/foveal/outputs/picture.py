@@ -26,7 +26,7 @@ def draw(run: Run, scene: Scene) -> Image.Image:
     scale = np.clip(max(run.size), SMALLEST, LARGEST) / max(run.size)
     width, height = (max(round(side * scale), 1) for side in run.size)
     picture = Image.fromarray(scene.read((0, 0, *run.size), (width, height)))
-    pen = _Pen(picture)
+    pen = Pen(picture)
     places = []
     bounds = run.method.get("panorama")
     image = Equirectangular((width, height), bounds) if bounds else None
@@ -71,7 +71,7 @@ def _outline(gaze: Gaze, image: Equirectangular) -> list[np.ndarray]:
     return np.split(np.transpose(image.pixels(yaw, pitch)), breaks)
 
 
-class _Pen:
+class Pen:
     """Draws on a picture, and keeps tags off boxes and off each other."""
 
     def __init__(self, picture: Image.Image) -> None:

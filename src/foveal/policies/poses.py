@@ -37,16 +37,16 @@ def survey(retina: SphereRetina) -> np.ndarray:
     return cover(retina, fov)
 
 
-def cover(retina: SphereRetina, fov: float, overlap: float = 0.0) -> np.ndarray:
+def cover(retina: SphereRetina, fov: float, overlap: float | None = None) -> np.ndarray:
     """The fewest views, in rings of one pitch each, that hold all that is searched.
 
     Args:
-        overlap: the share of a view that it has in common with its neighbour. It is at least
-            what a cell needs to count as seen.
+        overlap: the share of a view that it has in common with its neighbour. The default is
+            what every cell needs to count as seen.
     """
     reach = sphere.reach_of(fov, retina.view_size)
     half, rim = np.arctan(reach), 1.05 * IN_VIEW * _cell(retina) * math.hypot(1, *reach)
-    half -= np.maximum(overlap * half, np.minimum(rim, half / 2))
+    half -= np.minimum(rim, half / 2) if overlap is None else overlap * half
     left, right, bottom, top = np.radians(retina.searched)
     low, high = np.radians(retina.camera.limits[1] if retina.camera else (-90, 90))
     bottom, top = np.clip((bottom, top), low - 0.9 * half[1], high + 0.9 * half[1])

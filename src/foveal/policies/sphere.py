@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy import sparse
@@ -19,21 +19,26 @@ from foveal.retinas.sphere import SphereRetina
 
 #: A first view of a place is valued at this share of what such a place has held so far.
 CURIOSITY = 0.3
-#: A view of the survey is always made while more than this share of it is new.
+#: A widest view is always made while more than this share of it is new.
 SLIVER = 0.02
 #: What a camera has failed this many times to show is given up.
 ATTEMPTS = 2
 #: Seconds. No look is quicker, and a camera that came less than this nearer made no headway.
 INSTANT = 0.01
 
+#: Indices of cells, by region.
+Cells = dict[int, np.ndarray]
+#: By pose, the information in view, and the area that has never been.
+Bid = tuple[np.ndarray, np.ndarray | float]
+
 
 class SpherePolicy:
-    """`InformationPolicy`'s values and stages, for views. A survey at the widest view takes the
-    overview's place.
+    """`InformationPolicy`'s values and stages, for views.
 
-    In a panorama the survey comes first, and each later look is the one of most value. A camera
-    takes the one of most value for each second, from the survey or not, and stops on the way
-    there for any view that pays for its detour at that rate.
+    In a panorama a survey at the widest view comes first, and each later look is the one of most
+    value. A camera has no such overview: what it has never seen is one more thing of value. It
+    heads for the view of most value for each second, and stops on the way for any that pays for
+    its detour at that rate.
 
     Args:
         commit: whether a camera keeps its goal after such a stop; see `travel.Course`.
@@ -46,22 +51,27 @@ class SpherePolicy:
         #: The resolutions to zoom to, the closest first.
         self._levels = steps[usable & (steps > LEAST_STEP * retina.widest)][:STEPS]
         self._footprints: dict[tuple[int, int], sparse.csc_array] = {}
-        self._bids: dict[tuple[int, float | None], tuple[Forecast, np.ndarray]] = {}
+        self._bids: dict[tuple[int, float | None], tuple[Forecast, Bid]] = {}
+        #: What each of the widest views holds, in cells.
+        self._areas: np.ndarray | None = None
         #: By region, how often each cell was asked for in vain: (1 + levels, cells).
         self._failures: dict[int, np.ndarray] = {}
 
     @functools.cached_property
     def _groups(self) -> list[np.ndarray]:
-        """The survey's poses, and those of each level."""
-        closer = (poses.lattice(self.retina, level) for level in self._levels)
-        return [poses.survey(self.retina), *closer]
+        """The widest poses, and those of each level. A camera isn't tied to the survey's."""
+        wide = [poses.survey(self.retina)]
+        if self.retina.camera:
+            wide.append(poses.lattice(self.retina, self.retina.widest))
+        return [np.vstack(wide), *(poses.lattice(self.retina, level) for level in self._levels)]
 
     @functools.cached_property
     def _poses(self) -> np.ndarray:
         return np.vstack(self._groups)
 
     def choose(self, belief: SphereBelief) -> Iterator[Choice]:
-        camera, claimed = self.retina.camera, dict[int, np.ndarray]()
+        camera = self.retina.camera
+        claimed: Cells = {}
         here = belief.gazes[-1].pose if belief.gazes else camera and camera.home
         course = self._course
         for needed, worth in self._stages(belief):
@@ -109,8 +119,8 @@ class SpherePolicy:
     def _steer(
         self,
         belief: SphereBelief,
-        values_given: "functools.partial[np.ndarray]",
-        claimed: dict[int, np.ndarray],
+        values_given: Callable[[Cells], np.ndarray],
+        claimed: Cells,
         here: np.ndarray,
         course: travel.Course[int],
     ) -> int | None:
@@ -135,9 +145,7 @@ class SpherePolicy:
             return goal
         return int(stops[stop])
 
-    def _claiming(
-        self, belief: SphereBelief, claimed: dict[int, np.ndarray], index: int
-    ) -> dict[int, np.ndarray]:
+    def _claiming(self, belief: SphereBelief, claimed: Cells, index: int) -> Cells:
         """The cells, by region, that are left to looks already chosen, with one look more."""
         more = belief.under(self.retina.gaze(self._poses[index]))
         return claimed | {
@@ -145,31 +153,28 @@ class SpherePolicy:
         }
 
     def _values(
-        self,
-        belief: SphereBelief,
-        needed: float | None,
-        worth: float,
-        claimed: dict[int, np.ndarray],
+        self, belief: SphereBelief, needed: float | None, worth: float, claimed: Cells
     ) -> np.ndarray:
-        """Of every pose, and 0 for those of no more than `worth`."""
-        count = len(self._groups[0])
-        values, whole = np.zeros(len(self._poses), np.float32), np.zeros(count, np.float32)
-        first, closer = values[:count], values[count:]
+        """Of every pose, and 0 for those that are not to be looked at in this stage."""
+        values = np.zeros(len(self._poses), np.float32)
+        wide, closer = np.split(values, [len(self._groups[0])])
+        if self._areas is None:
+            held = [(i, facet) for i, facet in enumerate(belief.facets) if facet.area.any()]
+            self._areas = sum((self._footprint(belief, i, 0) @ f.area for i, f in held), wide * 0)
         for index, facet in enumerate(belief.facets):
-            unseen = facet.area - facet.valid
-            if facet.area.any():
-                shown = self._footprint(belief, index, 0)
-                first += shown @ (unseen * self._open(index, claimed, len(unseen))[0])
-                whole += shown @ facet.area
-        first[first <= SLIVER * whole * (worth > 0)] = 0
+            if (unseen := facet.area - facet.valid).any():
+                unseen *= self._open(index, claimed, len(unseen))[0]
+                wide += self._footprint(belief, index, 0) @ unseen
+        wide[wide <= SLIVER * self._areas * (worth > 0)] = 0
         if math.isinf(worth) or not len(closer):
             return values
-        forecasts = belief.forecasts()
+        forecasts, totals = belief.forecasts(), belief.totals()
+        usual = (totals.mass + sum(f.information.sum() for f in forecasts.values())) / totals.area
+        wide *= CURIOSITY * usual
         for index, forecast in forecasts.items():
-            closer += self._bid(belief, index, forecast, needed, claimed)
+            information, unseen = self._bid(belief, index, forecast, needed, claimed)
+            closer += information + CURIOSITY * usual * unseen
         closer[closer <= worth] = 0
-        held = belief.totals().mass + sum(f.information.sum() for f in forecasts.values())
-        first *= CURIOSITY * held / belief.totals().area
         return values
 
     def _bid(
@@ -178,20 +183,24 @@ class SpherePolicy:
         index: int,
         forecast: Forecast,
         needed: float | None,
-        claimed: dict[int, np.ndarray],
-    ) -> np.ndarray:
-        """What one chart adds to the value of each closer pose. It stands while its forecast does."""
+        claimed: Cells,
+    ) -> Bid:
+        """One chart's part in each closer pose, which stands while its forecast does."""
         plain = index not in claimed and index not in self._failures
-        known, bid = self._bids.get((index, needed), (None, np.empty(0)))
-        if not (plain and known is forecast):
-            gains = cell_values(forecast, self._levels.astype(np.float32), needed)
-            gains *= self._open(index, claimed, gains.shape[1])[1:]
-            bid = self._footprint(belief, index, 1) @ gains.ravel()
-            if plain:
-                self._bids[index, needed] = forecast, bid
+        if plain and (standing := self._bids.get((index, needed))) and standing[0] is forecast:
+            return standing[1]
+        facet, levels = belief.facets[index], self._levels.astype(np.float32)
+        counted = self._open(index, claimed, len(facet.area))[1:]
+        shown = self._footprint(belief, index, 1)
+        # A first view finds more for being closer, about as the root of its zoom.
+        unseen = np.outer(np.sqrt(levels / self.retina.widest), facet.area - facet.valid) * counted
+        information = shown @ (cell_values(forecast, levels, needed) * counted).ravel()
+        bid = information, shown @ unseen.ravel() if unseen.any() else 0.0
+        if plain:
+            self._bids[index, needed] = forecast, bid
         return bid
 
-    def _open(self, index: int, claimed: dict[int, np.ndarray], cells: int) -> np.ndarray:
+    def _open(self, index: int, claimed: Cells, cells: int) -> np.ndarray:
         """Which cells still count, (1 + levels, cells)."""
         counted = np.ones((len(self._groups), cells), bool)
         if index in self._failures:

@@ -17,7 +17,7 @@ ORDERS = ("rows", "columns")
 
 
 class TourPolicy:
-    """Back and forth along rows or columns, or shuffled by `rng`. A panorama has its overview first.
+    """Back and forth by rows or columns, or shuffled by `rng`, after a panorama's overview.
 
     Args:
         fov: the views' width in degrees. The default shows the scene at its own resolution.

@@ -10,7 +10,7 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from foveal import animation, boxes
 from foveal.animation import Frame
-from foveal.outputs.picture import _Pen
+from foveal.outputs.picture import Pen
 from foveal.outputs.replay import heat, trails
 from foveal.outputs.replay.history import History
 from foveal.outputs.replay.jpeg import scaled
@@ -148,7 +148,7 @@ class _Painter:
     def _mark(
         self, image: Image.Image, objects: list[tuple[np.ndarray, int, float]], most_named: int
     ) -> None:
-        pen = _Pen(image)
+        pen = Pen(image)
         for box, label, _ in objects:
             pen.box(box, self._colours[label])
         for box, label, confidence in objects if len(objects) <= most_named else ():
