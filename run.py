@@ -43,7 +43,8 @@ def sample(*arguments: str) -> None:
 
 
 def test(*arguments: str) -> None:
-    call(environment(".venv", "test") / "python", "-m", "pytest", *arguments)
+    parallel = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]
+    call(environment(".venv", "test") / "python", "-m", "pytest", *parallel, *arguments)
 
 
 def lint() -> None:

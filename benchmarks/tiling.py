@@ -1,7 +1,7 @@
 """foveal beside SAHI and supervision, on the same detector in the same run.
 
-Each of the four scene sets is scored with a model fitted without it. `--unseen` scores the shipped
-model instead, on mosaics of COCO test photos and with a detector that it was never fitted on.
+Each of the four scene sets is scored with a model fitted without it. The set `mosaics`, of COCO
+test photos, is scored with the shipped model. No model was fitted on the detector `YOLOv5n`.
 Detector outputs are cached, except while timing.
 """
 
@@ -27,16 +27,12 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("out/benchmark"))
     parser.add_argument("--sets", nargs="+", default=fit_zoom.SCENES)
     parser.add_argument("--detectors", nargs="+", default=fit_zoom.FITTED)
-    parser.add_argument("--unseen", action="store_true")
     parser.add_argument("--timed", type=int, default=2, help="images of each set to time")
     parser.add_argument("--resume", action="store_true", help="keep the scores already in --out")
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
 
     cases = [(name, detector) for name in args.sets for detector in args.detectors]
-    if args.unseen:
-        cases = [("mosaics", detector) for detector in args.detectors]
-        cases += [(name, "YOLOv5n") for name in args.sets]
     results = {}
     for name, kind in cases:
         print(f"{name}, {kind} ...", flush=True)
@@ -66,10 +62,12 @@ def main() -> None:
 
 
 def scored(args: argparse.Namespace, name: str, detector: CachedDetector) -> Trial:
-    folder = args.data / "scenes" / name
     if name == "mosaics":
         folder = write_mosaics(args.data / "coco/test", args.out / "mosaics", count=8)
-    held_out = None if args.unseen else fit_zoom.held_out(args.data, name, args.out, args.resume)
+        held_out = None
+    else:
+        folder = args.data / "scenes" / name
+        held_out = fit_zoom.held_out(args.data, name, args.out, args.resume)
     trial = Trial(read_labelled(folder), held_out)
     trial.run_peers(detector)
     so_far = report.Scores(trial)

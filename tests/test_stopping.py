@@ -43,10 +43,9 @@ def test_first_looks_everywhere_before_it_gives_up():
     assert World([], size=(1500, 1000)).explore(first=True).stopped == "covered"
 
 
-def test_no_look_starts_that_would_end_past_the_deadline(monkeypatch):
+def test_no_look_starts_that_would_end_past_the_deadline():
     clock = [100.0]
-    monkeypatch.setattr("time.monotonic", lambda: clock[0])
-    explorer, world = Explorer(UHD, seconds=3.5), scattered(9, 40)
+    explorer, world = Explorer(UHD, seconds=3.5, clock=lambda: clock[0]), scattered(9, 40)
     while gaze := explorer.ask():
         clock[0] += 1
         explorer.tell(gaze, world.see(gaze))

@@ -137,10 +137,12 @@ class Search:
             raise UsageError("panorama is True or False here; for a strip of one, give its span.")
         if options.get("camera") is not None:
             options["camera"] = str(Camera.of(options["camera"]))
-        self._trial = Explorer(TRIAL_SIZE, **options | ({"panorama": True} if span else {}))
+        trial: dict[str, Any] = options | ({"panorama": True} if span else {})
+        self._trial = Explorer(TRIAL_SIZE, **trial)
         self._spec, self._threads = detector, threads
         #: As given. `settings` adds what the detector declares, and the defaults.
-        self.options = options | {"bands": parse_bands(bands), "batch": batch, "span": span}
+        self.options: dict[str, Any] = options | {"bands": parse_bands(bands)}
+        self.options |= {"batch": batch, "span": span}
 
     @property
     def calibration(self) -> Calibration | None:

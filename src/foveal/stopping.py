@@ -10,6 +10,8 @@ from foveal.record import Progress
 
 #: The confidence of an object sure enough to end a search for the first.
 SURE = 0.8
+#: `recall` allows for this many standard deviations more misses than expected: the upper quartile.
+CAUTION = 0.67
 
 #: What each value of a run's `stopped` means.
 REASONS = {
@@ -59,8 +61,8 @@ class Stopping:
             return "first"
         if self.recall is not None and self.recall < 1:
             # Half an object's credit lets the search of an empty scene end.
-            found = max(progress.found, 0.5)
-            if found >= self.recall * (found + progress.expected_missed):
+            found, missed = max(progress.found, 0.5), progress.expected_missed
+            if found >= self.recall * (found + missed + CAUTION * math.sqrt(missed)):
                 return "recall"
         if progress.seen_sharply >= 1 and not choice.worthwhile:
             return "covered"

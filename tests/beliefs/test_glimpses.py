@@ -41,11 +41,21 @@ def test_the_same_gaze_is_no_new_evidence():
     assert after(seen, seen, other).objects.looks == [(0, 2)]
 
 
-def test_a_doubtful_box_draws_the_gaze():
-    doubtful, empty = after((FAR, [0.6, 0.2, 0])), after((FAR, None))
-    gazes = [empty.retina.gaze(point) for point in (NEAR, (110, 400), (560, 110))]
-    rise = doubtful.belief.information(gazes) - empty.belief.information(gazes)
-    assert rise.argmax() == 0 and rise[0] > 0
+def test_doubtful_boxes_draw_the_gaze():
+    explorer = after()
+    row = [[x, 80, x + 35, 140] for x in (50, 90, 130)]
+    found = Detections(row, [[0.5, 0.1, 0]] * 3, blocks.NAMES)
+    explorer.tell(explorer.retina.gaze((320, 450)), found)
+    gazes = [explorer.retina.gaze(point) for point in (NEAR, (640 - NEAR[0], NEAR[1]))]
+    towards, mirrored = explorer.belief.information(gazes)
+    assert towards > 1.2 * mirrored
+
+
+def test_an_empty_scene_ends_the_search():
+    explorer = after()
+    while gaze := explorer.ask():
+        explorer.tell(gaze, Detections([], [], blocks.NAMES))
+    assert explorer.stopped == "converged" and 1 < len(explorer.looks) < 15
 
 
 @pytest.mark.parametrize("retina", FIXATING)

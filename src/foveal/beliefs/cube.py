@@ -112,7 +112,7 @@ class Facet(Chart):
         coarse = (shares * (width, height) - 0.5).astype(np.float32).reshape(self.rows, -1, 2)
         places = cv2.resize(coarse, (TEXEL * self.columns, TEXEL * self.rows))
         small = pixels.resize(shown, (width, height))
-        fine = cv2.remap(small, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        fine = cv2.remap(small, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         within = np.zeros_like(self.seen)
         within[self.cells_under(view)] = 1
         self.texture[:, cells] = self.texture_of(fine, within)[:, cells]

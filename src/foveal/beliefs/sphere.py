@@ -84,4 +84,4 @@ class SphereBelief(ObjectBelief):
 
     def _holding(self, changed: np.ndarray) -> list[int]:
         points = np.tile(self.tracks.places, 2)[:, None] + (0, 0, 1e-3, 1e-3)
-        return boxes.shared_area(points, self._bounds).any(axis=0).nonzero()[0].tolist()
+        return np.flatnonzero(boxes.shared_area(points, self._bounds).any(axis=0)).tolist()

@@ -127,7 +127,7 @@ def control_authority(
                 truth = _as_truth(everywhere.run(scene, path.name, path))
                 kind = "objects that looking everywhere finds"
             found += [Finds.of(search, scene, path, truth).by(times) for search in searches]
-            total += np.count_nonzero(~truth.crowd)
+            total += int(np.count_nonzero(~truth.crowd))
         except InputError as error:
             if on_error is None:
                 raise

@@ -19,9 +19,7 @@ class CachedDetector:
     Several processes may share one store.
     """
 
-    def __init__(
-        self, detector: Detector, folder: Path | None = None
-    ) -> None:
+    def __init__(self, detector: Detector, folder: Path | None = None) -> None:
         self._detector = detector
         folder = folder or cache_folder() / "detections"
         folder.mkdir(parents=True, exist_ok=True)

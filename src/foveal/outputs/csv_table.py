@@ -23,12 +23,11 @@ def write_all(collection: Collection, path: Path) -> None:
         angular = ANGLES * any("panorama" in subject.run.method for subject in collection)
         table.writerow(COLUMNS + angular)
         for subject in collection:
-            angles = subject.angles()
-            table.writerows(
-                [number, _text(subject.image), _text(label), confidence, *box]
-                + (angles[number] or [""] * len(angular))
-                for number, (label, confidence, box) in enumerate(subject.rows())
-            )
+            rows = zip(subject.rows(), subject.angles(), strict=True)
+            for number, ((label, confidence, box), angles) in enumerate(rows):
+                names = _text(subject.image), _text(label)
+                blanks = [""] * (len(angular) - len(angles))
+                table.writerow([number, *names, confidence, *box, *angles, *blanks])
 
 
 def _text(cell: str) -> str:

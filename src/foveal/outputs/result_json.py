@@ -117,10 +117,11 @@ def _run(stored: dict[str, Any]) -> Run:
         place: dict[str, Any] = {
             k: tuple(v) if isinstance(v, list) else v for k, v in entry.items()
         }
+        place.setdefault("window", (0, 0, *size))
         detections = Detections(
             found["xyxy"], scores, classes, found["exclusive"], found["partial"]
         )
-        looks.append(Look(Gaze(**{"window": (0, 0, *size)} | place), detections))
+        looks.append(Look(Gaze(**place), detections))
     ending = (stored[key] for key in ("stopped", "expected_missed", "seen_sharply"))
     return Run(size, objects, tuple(looks), *ending, method=method)
 

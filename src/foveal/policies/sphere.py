@@ -91,7 +91,7 @@ class SpherePolicy:
     def fell_short(self, belief: SphereBelief, asked: Gaze) -> None:
         """Note that the latest look wasn't from the pose asked for, unless it was on its way."""
         if camera := self.retina.camera:
-            trail = [camera.home, *(gaze.pose for gaze in belief.gazes[-2:])][-2:]
+            trail = np.array([camera.home, *(gaze.pose for gaze in belief.gazes[-2:])])[-2:]
             before, after = camera.travel(trail, asked.pose)
             if INSTANT < after < before - INSTANT:
                 return
@@ -172,8 +172,8 @@ class SpherePolicy:
         usual = (totals.mass + sum(f.information.sum() for f in forecasts.values())) / totals.area
         wide *= CURIOSITY * usual
         for index, forecast in forecasts.items():
-            information, unseen = self._bid(belief, index, forecast, needed, claimed)
-            closer += information + CURIOSITY * usual * unseen
+            information, new = self._bid(belief, index, forecast, needed, claimed)
+            closer += information + CURIOSITY * usual * new
         closer[closer <= worth] = 0
         return values
 

@@ -45,7 +45,7 @@ class TourPolicy:
         retina = self.retina
         stops = poses.cover(retina, self._fov, self._overlap)
         order = self._rng.permutation(len(stops)) if self._rng else self._serpentine(stops)
-        overview = [] if retina.camera else poses.survey(retina)
+        overview = stops[:0] if retina.camera else poses.survey(retina)
         return list(dict.fromkeys(map(retina.gaze, [*overview, *stops[order]])))
 
     def choose(self, belief: SphereBelief) -> Iterator[Choice]:

@@ -80,7 +80,7 @@ class SphereRetina:
 
     def gaze(self, pose: ArrayLike) -> Gaze:
         """From a yaw, a pitch and a field of view."""
-        yaw, pitch, fov = np.round(pose, 6).tolist()
+        yaw, pitch, fov = np.asarray(pose, float).round(6).tolist()
         return Gaze((0, 0, *self.size), self.view_size, yaw=yaw, pitch=pitch, fov=fov)
 
     def render(self, scene: Scene, gaze: Gaze) -> np.ndarray:

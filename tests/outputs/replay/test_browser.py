@@ -129,7 +129,7 @@ def test_the_view_and_the_layers_follow_the_step(visit, written):
     page = visit(path)
     page.locator("#step").fill("2")
     gaze = result.looks[1].gaze
-    (square,) = SQUARES[boxes.touching(SQUARES, gaze.window)]
+    square = SQUARES[boxes.shared_area(SQUARES, np.array(gaze.window)).argmax()]
     view, window = page.locator("#view").bounding_box(), np.array(gaze.window)
     sides = np.array([view["width"], view["height"]])
     offset = boxes.centres(square) - boxes.centres(window)
