@@ -1,0 +1,148 @@
+"""The time and peak memory of every feature, through each interface, beside its floor.
+
+A row's floor is the time inside the detector, plus OpenCV's to decode the input, plus a plain copy
+of what it must read besides. A command's also has the start of Python with NumPy. Commands run in
+a new process each; Python calls follow one call on the small input.
+"""
+
+import argparse
+import contextlib
+import json
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from feature_cases import SIZES, Case, cases, source_of
+
+from foveal.evaluation.tables import table
+
+
+def timed(function, *arguments, **options) -> tuple[float, object]:
+    started = time.perf_counter()
+    result = function(*arguments, **options)
+    return time.perf_counter() - started, result
+
+
+def in_a_process(args: argparse.Namespace, name: str, task: str) -> tuple[float, list]:
+    """A process starts with its parent's peak memory, so the parent does no work itself."""
+    command = [sys.executable, __file__, args.data, f"--work={args.work}", f"--task={task}"]
+    seconds, done = timed(subprocess.run, [*command, "--only", name], capture_output=True)
+    if done.returncode:
+        sys.exit(f"{name}, {task}: {done.stderr.decode()}")
+    return seconds, json.loads(done.stdout.splitlines()[-1])
+
+
+def decoding(source: Path | int) -> float:
+    import cv2
+
+    if isinstance(source, int):
+        return 0.0
+    folder = source.parent if source.suffix == ".yaml" else source
+    files = [p for p in folder.rglob("*") if p.suffix in (".jpg", ".png", ".pgm")] or [source]
+    return min(sum(timed(cv2.imread, file)[0] for file in files) for _ in range(2))
+
+
+def copying(count: int) -> float:
+    block, spare = memoryview(os.urandom(2**20)), memoryview(bytearray(2**20))
+    return min(timed(spare.__setitem__, slice(None), block)[0] for _ in range(9)) * count / 2**20
+
+
+def watch_detectors() -> list[float]:
+    """A list that gets the seconds of each call of a network."""
+    from foveal.detectors import runtime
+
+    calls = []
+
+    def watched(opener):
+        def open_watched(*arguments):
+            session = opener(*arguments)
+
+            def run(inputs):
+                seconds, outputs = timed(session, inputs)
+                calls.append(seconds)
+                return outputs
+
+            return run
+
+        return open_watched
+
+    runtime._onnxruntime, runtime._openvino = map(
+        watched, (runtime._onnxruntime, runtime._openvino)
+    )
+    return calls
+
+
+def work(args: argparse.Namespace, case: Case) -> list:
+    """One process's task: "decode", "python", or a size for the command."""
+    geo = "geojson" in case.options.values()
+    sources = [source_of(case.input, size, args.data, args.work, geo) for size in SIZES]
+    if args.task == "decode":
+        return list(map(decoding, sources))
+    options, calls, rows = case.options, [], []
+    if case.detects:
+        options = {"detector": args.data / "detectors/yolov8n_int8_640.onnx"} | options
+        calls = watch_detectors()
+    for source in sources[:1] + sources if args.task == "python" else [sources[int(args.task)]]:
+        calls.clear()
+        with tempfile.TemporaryDirectory() as out:
+            if args.task == "python":
+                seconds, result = timed(case.call, source, Path(out), **options)
+                copied = copying(case.copied(result))
+            else:
+                seconds, copied = run_command(case.words(source, Path(out), options)), 0
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+        rows.append([seconds, sum(calls), copied, peak])
+    return rows[-3:]
+
+
+def run_command(words: list[str]) -> None:
+    from foveal.cli import main
+
+    sys.argv[1:] = words
+    with contextlib.redirect_stdout(sys.stderr):
+        try:
+            main()
+        except SystemExit as ending:
+            if ending.code:
+                raise
+
+
+def measure(args: argparse.Namespace, name: str, case: Case, start: float) -> list[list[str]]:
+    def cell(seconds: float, floor: float, peak: float) -> str:
+        return f"{seconds:.2f} s, {seconds / floor:.1f}×, {peak:.0f} MB"
+
+    decode, python = (in_a_process(args, name, task)[1] for task in ("decode", "python"))
+    cells = {"Python": [], "command": []}
+    for size, (seconds, detecting, copied, peak) in enumerate(python):
+        cells["Python"].append(cell(seconds, decode[size] + detecting + copied, peak))
+        if case.command:
+            seconds, ((_, detecting, _, peak),) = in_a_process(args, name, str(size))
+            cells["command"].append(cell(seconds, start + decode[size] + detecting + copied, peak))
+    return [[name, interface, *row] for interface, row in cells.items() if row]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="holds coco/, detectors/ and maps/")
+    parser.add_argument("--work", type=Path, default=Path("build/features"), help="for the inputs")
+    parser.add_argument("--only", nargs="+", choices=cases(), default=list(cases()), metavar="NAME")
+    parser.add_argument("--task", help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    if args.task:
+        print(json.dumps(work(args, cases()[args.only[0]])))
+        return
+    args.work.mkdir(parents=True, exist_ok=True)
+    start = min(timed(subprocess.run, [sys.executable, "-c", "import numpy"])[0] for _ in range(5))
+    print("Seconds, their ratio to the floor, and peak memory.\n")
+    print(table(["Feature", "Interface", *map(str.title, SIZES)], []))
+    for name in args.only:
+        for row in measure(args, name, cases()[name], start):
+            print(f"| {' | '.join(row)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
