@@ -163,9 +163,32 @@ def test_the_compact_view_is_smaller_and_its_warp_is_undone(size):
         ({"levels": 0}, "levels"),
         ({"fovea": (30, -1)}, "fovea"),
         ({"fovea": 1e9}, "fovea"),
+        ({"fovea": "wide"}, "fovea is one number or two"),
+        ({"field": (9, 9, 9)}, "field is one number or two"),
+        ({"fixation": (1, 2, 3)}, "x and y"),
         ({"cortex": True}, "cortical image"),
     ],
 )
 def test_a_wrong_setting_is_refused(options, message):
     with pytest.raises(UsageError, match=message):
         foveal.foveate(noise(64, 48), **options)
+
+
+def test_one_number_gives_a_square_field():
+    image = noise(64, 48)
+    assert (foveal.foveate(image, field=20, fovea=1e4) == image[14:34, 22:42]).all()
+
+
+@pytest.mark.parametrize("name", ["log-polar", "tessellated"])
+def test_a_retina_too_large_for_memory_is_refused(name):
+    with pytest.raises(UsageError, match="That retina has over"):
+        fixating_retina(name, (3840, 2160), fovea=2000, input_size=None)
+
+
+def test_painting_gives_each_pixel_the_weighted_mean_of_the_fields_over_it():
+    values = np.float32([[200, 0, 10], [0, 100, 250]])
+    centres, sigmas = np.array([[2.0, 3], [6, 4]]), np.array([[3.0, 2], [2.5, 4]])
+    points = np.dstack(np.meshgrid(range(9), range(7)))[:, :, None]
+    weights = np.exp(-0.5 * (((points - centres) / sigmas) ** 2).sum(axis=-1))
+    expected = weights @ values / weights.sum(axis=-1, keepdims=True)
+    assert receptive.paint(values, centres, sigmas, (9, 7)) == pytest.approx(expected, abs=0.501)

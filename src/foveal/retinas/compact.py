@@ -24,7 +24,8 @@ LEAST_SHARE = 0.4
 
 
 class CompactRetina(FixatingRetina):
-    """
+    """Its view is the frame, warped into fewer pixels.
+
     Args:
         shrink: the view's sides over the frame's. Here the *view* fits the detector's input,
             and the frame is as large as that allows, though never larger than the image.

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -33,15 +34,15 @@ class FixatingRetina:
         size: Size,
         *,
         fovea: float | tuple[float, float] = 30.0,
-        field: Size | None = None,
+        field: int | Size | None = None,
         input_size: int | Size | None = 640,
     ) -> None:
-        radii = np.ravel(fovea).astype(float)
-        if len(radii) not in (1, 2) or not ((radii >= 1) & (radii <= 10_000)).all():
-            raise UsageError(f"fovea is one radius or two, of 1 to 10,000 px, not {fovea!r}.")
         self.size = size
-        self.fovea = radii[[0, -1]]
-        width, height = (whole_number("field", side, 1) for side in field or size)
+        self.fovea = np.array(one_or_two("fovea", fovea), float)
+        if not ((self.fovea >= 1) & (self.fovea <= 10_000)).all():
+            raise UsageError(f"fovea is a radius of 1 to 10,000 px, not {fovea!r}.")
+        sides = size if field is None else one_or_two("field", field)
+        width, height = (whole_number("field", side, 1) for side in sides)
         self.field = min(width, size[0]), min(height, size[1])
         self.frame = Aperture.of(input_size).view_size(*self.field) if input_size else self.field
         #: That of the array for the detector.
@@ -75,6 +76,8 @@ class FixatingRetina:
 
     def gaze(self, fixation: ArrayLike) -> Gaze:
         """The gaze at a point of the scene. The field is centred on it, as far as it fits."""
+        if np.shape(fixation) != (2,):
+            raise UsageError(f"A fixation is x and y in pixels, not {fixation!r}.")
         x, y = np.asarray(fixation, float).tolist()
         if not (0 <= x <= self.size[0] and 0 <= y <= self.size[1]):
             raise UsageError(
@@ -119,6 +122,14 @@ def fixations(gazes: Sequence[Gaze]) -> np.ndarray:
     if any(gaze.fixation is None for gaze in gazes):
         raise UsageError("This retina needs gazes with a fixation, as its `gaze` method makes.")
     return np.array([gaze.fixation for gaze in gazes], float).reshape(-1, 2)
+
+
+def one_or_two(name: str, value: ArrayLike) -> tuple[Any, Any]:
+    """A setting along x and y, from two numbers or from one for both."""
+    numbers = np.ravel(value)
+    if len(numbers) not in (1, 2) or numbers.dtype.kind not in "iuf":
+        raise UsageError(f"{name} is one number or two, not {value!r}.")
+    return numbers[0].item(), numbers[-1].item()
 
 
 def whole_number(name: str, value: int, least: int, most: float = math.inf) -> int:

@@ -6,12 +6,15 @@ from typing import Any
 import cv2
 import numpy as np
 
+from foveal.errors import UsageError
 from foveal.record import Size
 from foveal.retinas.fixating import FixatingRetina
 from foveal.retinas.scale_space import scale_space
 
 #: The radius of the first ring, in pixels; the logarithm has no value at the fixation itself.
 INNERMOST = 0.5
+#: The samples grow as the square of the fovea's radius.
+MOST_SAMPLES = 20_000_000
 
 
 class LogPolarRetina(FixatingRetina):
@@ -32,6 +35,8 @@ class LogPolarRetina(FixatingRetina):
         #: The step in both ρ and θ.
         self.step = 2 * math.pi / self.sectors
         rings = math.ceil(math.log(reach / INNERMOST) / self.step) + 1
+        if rings * self.sectors > MOST_SAMPLES:
+            raise UsageError(f"That retina has over {MOST_SAMPLES:,} samples. Narrow its fovea.")
         self.radii = INNERMOST * np.exp(self.step * np.arange(rings))
         # Each ring reads the copy blurred by about half its cells' width, so nothing aliases.
         self._level = np.log2(self.radii * self.step).round().clip(0).astype(int)

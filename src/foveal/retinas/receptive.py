@@ -1,6 +1,7 @@
 """Gaussian receptive fields: reading an image through them, and painting one with them.
 
 `centres` and `sigmas` are (N, 2) in pixels, x before y. A field ends at `REACH` sigmas.
+The loops work on single numbers: Numba takes seconds to compile whole-array expressions.
 """
 
 import math
@@ -27,7 +28,7 @@ def sample(pixels: np.ndarray, centres: np.ndarray, sigmas: np.ndarray) -> np.nd
                 green += weight * row[x, 1]
                 blue += weight * row[x, 2]
         total = max(across.sum() * down.sum(), 1e-12)
-        values[i] = red / total, green / total, blue / total
+        values[i, 0], values[i, 1], values[i, 2] = red / total, green / total, blue / total
     return values
 
 
@@ -36,21 +37,26 @@ def paint(
     values: np.ndarray, centres: np.ndarray, sigmas: np.ndarray, size: tuple[int, int]
 ) -> np.ndarray:
     """At each pixel, the weighted mean of the (N, 3) values of the fields over it; else black."""
-    sums = np.zeros((size[1], size[0], 4), np.float32)
+    # Four numbers a pixel: the weighted red, green and blue, and the weight.
+    sums = np.zeros((size[1], 4 * size[0]), np.float32)
     for i in range(len(centres)):
         x0, across = _profile(centres[i, 0], sigmas[i, 0], size[0])
         y0, down = _profile(centres[i, 1], sigmas[i, 1], size[1])
-        colour = np.append(values[i], np.float32(1))
-        line = (across.reshape(-1, 1) * colour).ravel()
+        line = np.empty(4 * len(across), np.float32)
+        for x in range(len(across)):
+            for channel in range(3):
+                line[4 * x + channel] = across[x] * values[i, channel]
+            line[4 * x + 3] = across[x]
         for y in range(len(down)):
-            row = sums[y0 + y].ravel()[4 * x0 :]
+            row = sums[y0 + y, 4 * x0 :]
             for x in range(len(line)):
                 row[x] += down[y] * line[x]
     pixels = np.empty((size[1], size[0], 3), np.uint8)
     for y in range(size[1]):
         for x in range(size[0]):
+            total = max(sums[y, 4 * x + 3], 1e-12)
             for channel in range(3):
-                pixels[y, x, channel] = sums[y, x, channel] / max(sums[y, x, 3], 1e-12) + 0.5
+                pixels[y, x, channel] = sums[y, 4 * x + channel] / total + 0.5
     return pixels
 
 
@@ -58,7 +64,8 @@ def paint(
 def _profile(centre: float, sigma: float, length: int) -> tuple[int, np.ndarray]:
     """A field along one axis: its first pixel inside the image, and its weights from there."""
     start = max(math.ceil(centre - REACH * sigma), 0)
-    weights = np.empty(max(min(math.floor(centre + REACH * sigma) + 1, length) - start, 0), "f4")
+    end = min(math.floor(centre + REACH * sigma) + 1, length)
+    weights = np.empty(max(end - start, 0), np.float32)
     for i in range(len(weights)):
         weights[i] = math.exp(-0.5 * ((start + i - centre) / sigma) ** 2)
     return start, weights
