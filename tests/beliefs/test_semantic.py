@@ -108,3 +108,16 @@ def test_a_detector_may_name_only_what_it_found():
 def test_a_detector_of_one_class_still_marks_its_cells():
     found = after(Look(GAZE, Detections(XYXY[:1], [[0.9]], ["owl"])), method="kaplan").objects()
     assert (found.labels, found.confidence.tolist()) == (["owl"], [1])
+
+
+def test_a_wanted_class_need_not_have_been_named_yet():
+    looks = [
+        Look(GAZE, Detections([box], [[0.9]], [name], partial=True))
+        for box, name in zip(XYXY[1:3], ["blue", "red"], strict=True)
+    ]
+    belief = after(looks[0], classes=Classes("warm=red+orange"))
+    assert belief.objects().labels == []
+    belief.update(looks[1])
+    assert belief.objects().labels == ["warm"]
+    with pytest.raises(UsageError, match="Unknown class 'orange'"):
+        after(LOOK, classes=Classes("warm=red+orange")).objects()

@@ -43,7 +43,7 @@ class Snapshot:
         cell, log_size, acuity: each track's cell, size, and the best log acuity that it has had.
         seen: (cells,) the best log acuity.
         glances: (cells,) the sum of the acuities of all looks.
-        texture: (2, cells), see `describe`.
+        softmax: whether the detector's scores come from one.
     """
 
     features: np.ndarray

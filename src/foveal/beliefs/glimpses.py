@@ -61,7 +61,8 @@ class Glimpses:
 
 
 class GlimpseBelief:
-    """
+    """`Glimpses`, read through a fitted model.
+
     Args:
         everywhere: the gazes after which the whole scene counts as seen sharply.
 

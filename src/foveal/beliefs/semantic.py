@@ -11,7 +11,7 @@ from foveal.detections import Detections
 from foveal.errors import UsageError, unknown_name
 from foveal.observation.dirichlet import ScoreModel, on_simplex, scores_by
 from foveal.record import FOUND, Gaze, Look, Objects, Progress, Size
-from foveal.retinas.fixating import FixatingRetina, whole_number
+from foveal.retinas.fixating import FixatingRetina, one_or_two, whole_number
 
 #: Each fusion method's rule, and whether it reads the observation model.
 METHODS = {
@@ -26,6 +26,11 @@ DETECTED = 0.3
 #: A cell has been seen sharply from within this many fovea radii.
 SHARP = 2.5
 MOST_CELLS_A_SIDE = 512
+
+
+def detected(look: Look) -> Detections:
+    """The boxes that the map fuses, and that its observation model is fitted on."""
+    return look.detections[look.detections.scores.max(axis=1, initial=0) > DETECTED]
 
 
 class SemanticMap:
@@ -61,17 +66,18 @@ class SemanticMap:
         self._rule, modelled = METHODS[method]
         if modelled and model is None:
             raise UsageError(f"The belief {method!r} needs an observation model.")
-        sides = [
-            whole_number("grid", side, 1, MOST_CELLS_A_SIDE) for side in np.ravel(grid).tolist()
-        ]
+        columns, rows = (
+            whole_number("grid", side, 1, MOST_CELLS_A_SIDE) for side in one_or_two("grid", grid)
+        )
         self.retina, self.method, self.normalise = retina, method, normalise
         self.model = model if modelled else None
-        self.grid = Grid(retina.size, (sides[0], sides[-1]))
+        self.grid = Grid(retina.size, (columns, rows))
         self.classes = classes or Classes()
         self.gazes: list[Gaze] = []
         #: For each look, the cells that it updated.
         self.updated: list[np.ndarray] = []
         self.names = self.model.names if self.model else ()
+        self._partial = False
         if self.dirichlet:
             self.state = np.full((len(self.grid), len(self.names) + 1), PRIOR)
         else:
@@ -89,7 +95,8 @@ class SemanticMap:
         return fusion.with_background(np.exp(self.state))
 
     def update(self, look: Look, view: np.ndarray | None = None) -> None:
-        found = look.detections[look.detections.scores.max(axis=1, initial=0) > DETECTED]
+        found = detected(look)
+        self._partial |= found.partial
         self._learn(found.names)
         xyxy = self.retina.to_scene(look.gaze, found.xyxy)
         touched = self.grid.touched(xyxy)
@@ -105,7 +112,8 @@ class SemanticMap:
         # With one class, Eq. 3.14 makes every update vacuous; a touched cell still names it.
         evidence = evidence.clip(1e-12) * np.any(self.updated, axis=0)[..., None]
         shares = evidence / np.maximum(evidence.sum(axis=1, keepdims=True), fusion.TINY)
-        return self.classes.pool(Detections(np.zeros((len(shares), 4)), shares, self.names, True))
+        cells = Detections(np.zeros((len(shares), 4)), shares, self.names, True, self._partial)
+        return self.classes.pool(cells)
 
     def labels(self) -> np.ndarray:
         """Each updated cell's top class, as an index of `classes.labels`, if wanted; else −1."""
