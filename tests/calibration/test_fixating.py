@@ -3,16 +3,17 @@ import json
 import blocks
 import numpy as np
 import pytest
+from PIL import Image
 
 import foveal
-from foveal import Calibration, Detections, Look
-from foveal.calibration.fixating import matched_boxes
+from foveal import Calibration, Detections, Look, boxes
+from foveal.calibration.fixating import matched_boxes, view_image
 from foveal.calibration.glimpses import Viewing
 from foveal.errors import InputError, UsageError
 from foveal.labelled.data import Truth
 from foveal.observation.dirichlet import ScoreModel
 from foveal.observation.stored import shipped
-from foveal.retinas.named import fixating_retina
+from foveal.retinas.named import FIXATING, fixating_retina
 
 OPTIONS = {"detector": blocks.detect, "retina": "laplacian"}
 
@@ -72,8 +73,25 @@ def test_a_folder_with_nothing_to_fit_is_refused(tmp_path):
     with pytest.raises(InputError, match="no images"):
         foveal.calibrate(tmp_path, **OPTIONS)
     blind = OPTIONS | {"detector": lambda pixels: Detections([], [], blocks.NAMES)}
-    with pytest.raises(InputError, match="nothing to fit"):
-        foveal.calibrate(blocks.write_folder(tmp_path, 1), **blind)
+    for labels, remedy in (("coco", "labels are named"), (None, "have no labels")):
+        with pytest.raises(InputError, match=f"nothing to fit.*{remedy}"):
+            foveal.calibrate(blocks.write_folder(tmp_path / str(labels), 1, labels), **blind)
+
+
+@pytest.mark.parametrize("retina", FIXATING)
+def test_the_sharp_view_that_stands_in_for_labels_fits_the_detector(tmp_path, retina):
+    pixels, xyxy, _ = blocks.picture(0, size=(640, 480))
+    Image.fromarray(pixels).save(tmp_path / "a.png")
+    shapes = []
+
+    def detect(view):
+        shapes.append(view.shape)
+        return blocks.detect(view)
+
+    detect.input_size = 320
+    viewing = view_image(tmp_path / "a.png", None, detect, retina, 1, np.random.default_rng(0))
+    assert shapes == [(240, 320, 3)] * 2
+    assert boxes.iou(xyxy, viewing.guessed.xyxy).max(axis=1).min() > 0.8
 
 
 def test_the_shipped_model_is_detrs_and_keeps_a_clear_class():

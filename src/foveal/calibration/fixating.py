@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from foveal import boxes
-from foveal.beliefs.semantic import DETECTED
+from foveal.beliefs.semantic import detected
 from foveal.calibration.dirichlet import fit_score_model
 from foveal.calibration.glimpses import Viewing, fit_glimpse_model, replays_of
 from foveal.classes import Classes, ClassSpec
@@ -20,6 +20,7 @@ from foveal.observation.glimpses import GlimpseModel
 from foveal.observation.stored import Calibration, shipped
 from foveal.policies.fixations import lattice
 from foveal.record import FOUND, Look
+from foveal.retinas.aperture import Aperture
 from foveal.retinas.named import fixating_retina
 from foveal.scenes import open_scene
 
@@ -40,22 +41,23 @@ def view_image(
 ) -> Viewing:
     """Look at `gazes` points of an image's lattice, drawn at random.
 
-    An image without labels takes one more call, on its sharp frame, whose sure boxes stand in
+    An image without labels takes one more call, on its sharp field, whose sure boxes stand in
     for labels in the thesis's model.
     """
     scene = open_scene(path)
-    eye = fixating_retina(retina, scene.size, input_size=_input_size(detector))
+    input_size = input_size_of(detector)
+    eye = fixating_retina(retina, scene.size, input_size=input_size)
     everywhere = lattice(eye)
     chosen = [everywhere[i] for i in rng.permutation(len(everywhere))[:gazes]]
     looks = [Look(g, detector(eye.render(scene, g)).usable(g.view_size)) for g in chosen]
     eye.release()
     if truth is not None:
         return Viewing(eye, looks, truth, classes)
-    window = chosen[0].window
-    sharp = detector(scene.read(window, eye.frame)).usable(eye.frame)
+    window, size = chosen[0].window, Aperture.of(input_size).view_size(*eye.field)
+    sharp = detector(scene.read(window, size)).usable(size)
     sharp = sharp[sharp.scores.max(axis=1, initial=0) >= FOUND]
     labels = [sharp.names[row.argmax()] for row in sharp.scores]
-    xyxy = sharp.xyxy / np.tile(eye.scale, 2) + np.tile(window[:2], 2)
+    xyxy = sharp.xyxy / np.tile(np.divide(size, eye.field), 2) + np.tile(window[:2], 2)
     return Viewing(eye, looks, None, classes, Truth(xyxy, labels, np.zeros(len(labels), bool)))
 
 
@@ -80,7 +82,7 @@ def matched_boxes(viewings: Sequence[Viewing], names: tuple[str, ...]) -> Matche
         groups = ({member.casefold() for member in pools.get(k, [k])} for k in truth.labels)
         allowed = np.array([[name.casefold() in group for name in names] for group in groups])
         for look in viewing.looks:
-            found = look.detections[look.detections.scores.max(axis=1, initial=0) > DETECTED]
+            found = detected(look)
             xyxy = viewing.retina.to_scene(look.gaze, found.xyxy)
             fit = boxes.iou(xyxy, truth.xyxy) * (~truth.crowd & allowed.any(axis=1))
             rows = fit.max(axis=1) > MATCHED
@@ -96,9 +98,14 @@ def fit_scores(viewings: Sequence[Viewing]) -> ScoreModel:
     names = _names(viewings)
     found = matched_boxes(viewings, names)
     if not len(found.true):
+        remedy = (
+            "Check that the labels are named as the detector's classes are."
+            if any(viewing.truth for viewing in viewings)
+            else "They have no labels, so use some in which the detector finds objects."
+        )
         raise InputError(
             "No box of the detector's matched an object in these images, so there is nothing to "
-            "fit. Check that the labels are named as the detector's classes are."
+            f"fit. {remedy}"
         )
     return fit_score_model(found.scores, found.true, found.distance, names)
 
@@ -135,5 +142,6 @@ def _names(viewings: Sequence[Viewing]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for listed in lists for name in listed))
 
 
-def _input_size(detector: Detector) -> int | tuple[int, int]:
+def input_size_of(detector: Detector) -> int | tuple[int, int]:
+    """What `explore` would fit a retina's frame to."""
     return declared_input(detector).get("input_size", 640)
