@@ -10,7 +10,7 @@ from scipy.spatial.distance import pdist
 
 import foveal
 from foveal import Calibration, Detections, Explorer
-from foveal.errors import UsageError
+from foveal.errors import InputError, UsageError
 from foveal.methods.parts import MAP_BELIEFS, MAP_POLICIES
 
 PIXELS = blocks.picture(2)[0]
@@ -107,7 +107,7 @@ def test_a_researchers_own_acquisition_function_and_retina():
         ({"belief": "sum:normalise=mean"}, "Unknown normalisation"),
         ({"policy": "ucb:weight=nan", "calibration": FITTED}, "weight"),
         ({"retina": "zoom", "policy": "kl"}, "needs a retina with a fovea"),
-        ({"retina": "laplacian:field=40"}, "fields of view at most"),
+        ({"policy": 3}, "A policy is a name"),
         ({"preset": "theses"}, "Did you mean 'thesis'"),
         ({"preset": "thesis"}, "fitted for the detector 'detr', not 'blocks'"),
         ({"preset": "thesis", "retina": "log-polar"}, "fitted for the retina"),
@@ -117,6 +117,23 @@ def test_a_researchers_own_acquisition_function_and_retina():
 def test_a_pairing_that_means_nothing_is_refused(options, message):
     with pytest.raises(UsageError, match=message):
         explore(**options)
+
+
+def test_a_scene_of_too_many_fields_is_a_fault_of_that_image():
+    with pytest.raises(InputError, match="one of 320×240 holds 48 of 40×40"):
+        Explorer(blocks.SIZE, retina="laplacian:field=40")
+
+
+def test_with_one_class_no_gain_can_be_predicted_so_the_preset_gazes_at_random():
+    def red(pixels):
+        found = blocks.detect(pixels)
+        return Detections(found.xyxy, found.scores[:, :1], ["red"])
+
+    fitted = Calibration(None, RETINA, "", {"scores": blocks.score_model(1).to_dict()})
+    red.input_size, options = 64, {"detector": red, "calibration": fitted}
+    assert path(preset="thesis", **options) == path(policy="random", belief="sum", **options)
+    with pytest.raises(UsageError, match="two classes or more"):
+        explore(policy="kl", **options)
 
 
 def test_the_zoom_retina_imports_neither_numba_nor_scipy():

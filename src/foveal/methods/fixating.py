@@ -1,6 +1,5 @@
 """The beliefs and the policies that go with a retina that has a fovea."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,15 +19,13 @@ from foveal.retinas.fixating import FixatingRetina
 
 #: A look is worth its call while it is expected to bring this much information.
 WORTH = 0.15
-#: A choice weighs every candidate against every cell, which limits both.
-MOST_FIELDS, MOST_CANDIDATES_A_SIDE = 16, 50
+#: A choice weighs every candidate against every cell of a map, which limits them.
+MOST_CANDIDATES_A_SIDE = 50
 
 
 def assemble(
     setting: Setting, retina: FixatingRetina, belief: BeliefSpec, policy: PolicySpec, printed: bool
 ) -> Parts:
-    if math.prod(retina.size) > MOST_FIELDS * math.prod(retina.field):
-        raise UsageError(f"A scene may hold {MOST_FIELDS} fields of view at most. Widen the field.")
     everywhere = lattice(retina)
     # The size is mixed in so that one seed doesn't start a whole folder in the same corner.
     rng = np.random.default_rng([int(setting.rng.integers(2**32)), *retina.size])
@@ -50,10 +47,11 @@ def assemble(
     if not hasattr(belief, "gazes"):
         raise UsageError("For this policy, a belief must list its looks' gazes as `gazes`.")
     if policy is None:
-        predicts = getattr(belief, "method", None) == MAP_BELIEFS[0]
-        policy = "kl" if predicts else "information" if hasattr(belief, "information") else "random"
+        policy = _default_policy(belief)
     options: dict[str, Any] = {}
     if not isinstance(policy, str):
+        if not callable(policy):
+            raise UsageError("A policy is a name, a function, or an object with `choose`.")
         acquisition, candidates = policy, _cell_gazes(belief, retina) or everywhere
     elif names.known("policy", policy, ["information", "random", *MAP_POLICIES]) in MAP_POLICIES:
         acquisition, on_cells = _map_acquisition(policy, belief, rng, printed)
@@ -68,6 +66,13 @@ def assemble(
             acquisition, options["worth"] = type(belief).information, WORTH
     chooser = FixationPolicy(retina, acquisition, candidates, first, **options)
     return Parts(retina, belief, chooser, calibration)
+
+
+def _default_policy(belief: Any) -> str:
+    """Random gaze, for a belief that can't tell one gaze's gain from another's."""
+    if getattr(belief, "method", None) == MAP_BELIEFS[0] and len(belief.names) > 1:
+        return "kl"
+    return "information" if hasattr(belief, "information") else "random"
 
 
 def _semantic_map(

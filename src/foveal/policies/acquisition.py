@@ -24,6 +24,11 @@ def predictive_model(belief: object) -> ScoreModel:
     """The model by which a belief's next update can be predicted, or why there is none."""
     method = getattr(belief, "method", None)
     if isinstance(belief, SemanticMap) and belief.dirichlet and belief.model:
+        if len(belief.names) < 2:
+            raise UsageError(
+                "This policy needs a detector of two classes or more: with one, Eq. 3.14 predicts "
+                "no gain for any gaze. Use the policy 'random', or the belief 'objects'."
+            )
         return belief.model
     reason = {
         None: "only the semantic map has the cells that it scores",
@@ -40,7 +45,8 @@ class MapGain:
 
     Args:
         gain: see `policies.gains`.
-        largest: takes the largest cell's gain in place of the sum, as Eq. 3.34 does.
+        largest: takes the largest cell's gain in place of the sum, as Eq. 3.34 does. Gains
+            below zero then count as zero.
     """
 
     def __init__(self, gain: Gain = kl_gain, *, largest: bool = False) -> None:

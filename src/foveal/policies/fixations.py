@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from foveal.beliefs.grid import Grid
-from foveal.errors import UsageError
+from foveal.errors import InputError, UsageError
 from foveal.protocols import Belief, Choice
 from foveal.record import Gaze, Size
 from foveal.retinas.fixating import FixatingRetina, fixations
@@ -20,6 +20,8 @@ Acquisition = Callable[[Any, Sequence[Gaze]], np.ndarray]
 
 #: The points of the lattice that one field of view has.
 CANDIDATES = 35
+#: A choice weighs every point against every cell, which limits the fields in a scene.
+MOST_FIELDS = 16
 #: With no rule for stopping, the thesis makes this many looks.
 THESIS_LOOKS = 10
 #: Gazes asked for together keep about this many fovea radii apart.
@@ -42,6 +44,12 @@ def lattice_shape(size: Size, count: float) -> Size:
 def lattice(retina: FixatingRetina) -> list[Gaze]:
     """Gazes spread evenly over the scene. To have made them all is to have looked everywhere."""
     fields = math.prod(retina.size) / math.prod(retina.field)
+    if fields > MOST_FIELDS:
+        scene, field = ("×".join(map(str, size)) for size in (retina.size, retina.field))
+        raise InputError(
+            f"A scene may hold {MOST_FIELDS} fields of view at most, and one of {scene} holds "
+            f"{math.ceil(fields)} of {field}. Widen the field."
+        )
     grid = Grid(retina.size, lattice_shape(retina.size, CANDIDATES * fields))
     return [retina.gaze(point) for point in grid.centres]
 
