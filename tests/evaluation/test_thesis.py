@@ -3,9 +3,38 @@ import numpy as np
 import pytest
 
 import foveal
-from foveal.evaluation.thesis import reproduce
-from foveal.evaluation.thesis.bench import claim
+from foveal.errors import InputError
+from foveal.evaluation.thesis import reproduce, scores
+from foveal.evaluation.thesis.bench import Bench, Photo, claim
 from foveal.evaluation.thesis.gazes import looks_to_equal
+from foveal.labelled.data import Truth
+from foveal.scenes.array import ArrayScene
+
+
+def bench_of(*counts):
+    """Pictures with these numbers of blocks."""
+    photos = []
+    for number, count in enumerate(counts):
+        pixels, xyxy, classes = blocks.picture(number, count)
+        truth = Truth(xyxy, [blocks.NAMES[k] for k in classes], np.zeros(count, bool))
+        photos.append(Photo(number, ArrayScene(pixels), truth, blocks.detect))
+    fitted = foveal.Calibration(None, "", "", {"scores": blocks.score_model().to_dict()})
+    return Bench(photos, fitted, 1, lambda items, _: items)
+
+
+def test_a_photo_is_searched_as_explore_would_and_then_lets_its_blurs_go():
+    (photo,) = bench_of(3).photos
+    *_, explorer = photo.search(0, looks=3)
+    result = foveal.explore(photo.scene, detector=blocks.detect, retina="laplacian", looks=3)
+    assert [look.gaze for look in explorer.looks] == [look.gaze for look in result.looks]
+    assert photo.retina._held is None
+
+
+@pytest.mark.parametrize("experiment", [scores.observation_model, scores.fusion_rules])
+def test_photos_in_which_nothing_matches(experiment):
+    assert "nan" not in str(experiment(bench_of(2, 0))["claims"])
+    with pytest.raises(InputError, match="matched a labelled object"):
+        experiment(bench_of(0))
 
 
 def test_a_claim_holds_only_if_its_whole_interval_does():

@@ -35,8 +35,8 @@ class Estimate:
 
     @classmethod
     def of(cls, values: np.ndarray) -> "Estimate":
-        """From a metric under the weights of `resamples`."""
-        low, high = np.percentile(values, [2.5, 97.5], method="nearest")
+        """From a metric under the weights of `resamples`, less the draws that leave it NaN."""
+        low, high = np.nanpercentile(values, [2.5, 97.5], method="nearest")
         return cls(float(values[0]), float(low), float(high))
 
     def __format__(self, spec: str) -> str:
@@ -81,19 +81,19 @@ class Judged:
     positives: list[str]
 
     @classmethod
-    def of(cls, truth: Truth, found: Objects, overlaps: np.ndarray = OVERLAPS) -> "Judged":
+    def of(cls, truth: Truth, found: Objects) -> "Judged":
         """`Truth.judge` at every overlap at once."""
         best = np.argsort(-found.confidence, kind="stable")[:MOST_BOXES]
         xyxy, labels = found.xyxy[best], [found.labels[row] for row in best.tolist()]
         alike = np.array(labels, str)[:, None] == np.array(truth.labels, str)
         shared = boxes.shared_area(xyxy[:, None], truth.xyxy[truth.crowd]) * alike[:, truth.crowd]
         inside = shared.max(axis=1, initial=0) / np.maximum(boxes.areas(xyxy), 1e-12)
-        verdicts = np.where(inside >= overlaps[:, None], np.nan, 0)
+        verdicts = np.where(inside >= OVERLAPS[:, None], np.nan, 0)
         fit = boxes.iou(xyxy, truth.xyxy) * (alike & ~truth.crowd)
-        free = np.ones((len(overlaps), len(truth.labels)), bool)
-        for row in (fit >= overlaps.min()).any(axis=1).nonzero()[0].tolist():
+        free = np.ones((len(OVERLAPS), len(truth.labels)), bool)
+        for row in (fit >= OVERLAPS[0]).any(axis=1).nonzero()[0].tolist():
             offers = fit[row] * free
-            right = (offers.max(axis=1) >= overlaps).nonzero()[0]
+            right = (offers.max(axis=1) >= OVERLAPS).nonzero()[0]
             verdicts[right, row], free[right, offers.argmax(axis=1)[right]] = 1, False
         positives = [k for k, crowd in zip(truth.labels, truth.crowd, strict=True) if not crowd]
         return cls(labels, found.confidence[best], verdicts, positives)
@@ -127,11 +127,11 @@ class Ranking:
     def ap50(self, weights: np.ndarray | None = None) -> np.ndarray:
         return self._ap(self._verdicts[0], weights)
 
-    def f1(self, weights: np.ndarray | None = None, confidence: float = CLAIMED) -> np.ndarray:
-        """F1 at IoU 0.5 of the boxes above `confidence`, pooled over images and classes."""
+    def f1(self, weights: np.ndarray | None = None) -> np.ndarray:
+        """F1 at IoU 0.5 of the boxes above `CLAIMED`, pooled over images and classes."""
         count = len(self._positives)
         weights = np.ones((1, count)) if weights is None else weights
-        claimed = (self._confidence > confidence) & np.isfinite(self._verdicts[0])
+        claimed = (self._confidence > CLAIMED) & np.isfinite(self._verdicts[0])
         right = weights @ np.bincount(self._image[claimed], self._verdicts[0, claimed], count)
         total = np.bincount(self._image[claimed], minlength=count) + self._positives.sum(axis=1)
         return 2 * right / np.maximum(weights @ total, 1)

@@ -29,7 +29,7 @@ def line(values: np.ndarray, x: Sequence[float] | np.ndarray | None = None) -> L
     """From (B, points) values under `resamples`. Points count from 1 unless `x` is given."""
     x = np.arange(1, values.shape[1] + 1) if x is None else np.asarray(x)
     known = np.isfinite(values[0])
-    points = [Estimate.of(column[np.isfinite(column)]) for column in values.T[known]]
+    points = [Estimate.of(column) for column in values.T[known]]
     value, low, high = ([getattr(p, key) for p in points] for key in ("value", "low", "high"))
     return Line(x=x[known].tolist(), value=value, low=low, high=high)
 

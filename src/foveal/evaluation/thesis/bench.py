@@ -9,6 +9,7 @@ import numpy as np
 
 from foveal.beliefs.fusion import PRIOR
 from foveal.beliefs.semantic import SemanticMap
+from foveal.calibration.fixating import input_size_of
 from foveal.calibration.scope import spread
 from foveal.detections import Detector
 from foveal.evaluation.cells import CellTruth
@@ -55,7 +56,8 @@ class Photo:
     cells: int = 10
 
     def __post_init__(self) -> None:
-        self.retina = fixating_retina(self.retina_name, self.scene.size)
+        input_size = input_size_of(self.detector)
+        self.retina = fixating_retina(self.retina_name, self.scene.size, input_size=input_size)
         self.cell_truth = CellTruth(self.truth, self.scene.size, (self.cells, self.cells))
         self._looks: dict[Gaze, Look] = {}
 
@@ -72,6 +74,7 @@ class Photo:
         while gaze := explorer.ask():
             explorer.tell(gaze, self.look(gaze).detections)
             yield explorer
+        self.retina.release()  # its blurred copies are several times the photo
 
 
 @dataclass(eq=False)

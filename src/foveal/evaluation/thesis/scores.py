@@ -8,6 +8,7 @@ from foveal.beliefs import fusion
 from foveal.beliefs.semantic import METHODS, SemanticMap
 from foveal.calibration.fixating import Matches, matched_boxes
 from foveal.calibration.glimpses import Viewing
+from foveal.errors import InputError
 from foveal.evaluation import plots
 from foveal.evaluation.cells import CellTruth
 from foveal.evaluation.metrics import Estimate
@@ -23,8 +24,7 @@ SCORE_BINS = np.linspace(0, 1, 11)
 def observation_model(bench: Bench) -> Findings:
     """Figures 4.1 and 4.2."""
     model, totals, by_level, by_top, by_true = bench.model, [], [], [], []
-    for photo in bench.track(bench.photos, "Scores"):
-        found = _matches(bench, photo)
+    for found in _matches(bench, "Scores"):
         rows = np.arange(len(found.true))
         both = np.array([on_simplex(found.scores), model.likelihood(found.scores, found.distance)])
         right = 100.0 * (both.argmax(axis=2) == found.true)
@@ -65,7 +65,7 @@ def observation_model(bench: Bench) -> Findings:
 
 def fusion_rules(bench: Bench) -> Findings:
     """Figures 4.3 and 4.4, and the claim of 4.5."""
-    tracks = [_fused(bench, photo) for photo in bench.track(bench.photos, "Fusion")]
+    tracks = [_fused(bench, found) for found in _matches(bench, "Fusion")]
     blank = np.full((len(METHODS), 4, LOOKS), np.nan)
     means = bench.mean([one.mean(axis=0) if len(one) else blank for one in tracks])
     bayes, summed, kaplan, modified = means[..., -1].transpose(1, 2, 0)
@@ -120,9 +120,16 @@ def draw_heat_maps(bench: Bench, path: Path) -> None:
     plots.save(figure, path)
 
 
-def _matches(bench: Bench, photo: Photo) -> Matches:
-    *_, explorer = photo.search(0, belief="sum:grid=1", policy="random")
-    return matched_boxes([Viewing(photo.retina, explorer.looks, photo.truth)], bench.model.names)
+def _matches(bench: Bench, description: str) -> list[Matches]:
+    """Each photo's boxes of labelled objects, from ten random gazes."""
+    matches = []
+    for photo in bench.track(bench.photos, description):
+        *_, explorer = photo.search(0, belief="sum:grid=1", policy="random")
+        viewing = Viewing(photo.retina, explorer.looks, photo.truth)
+        matches.append(matched_boxes([viewing], bench.model.names))
+    if not any(len(found.true) for found in matches):
+        raise InputError("No box of the detector's matched a labelled object. Use more photos.")
+    return matches
 
 
 def _binned(values: np.ndarray, bins: np.ndarray, count: int) -> np.ndarray:
@@ -130,10 +137,9 @@ def _binned(values: np.ndarray, bins: np.ndarray, count: int) -> np.ndarray:
     return np.array([np.bincount(bins, row, count) for row in [*values, np.ones(len(bins))]])
 
 
-def _fused(bench: Bench, photo: Photo) -> np.ndarray:
+def _fused(bench: Bench, found: Matches) -> np.ndarray:
     """(objects, methods, 4, boxes): whether the true class leads, its share, the KL divergence,
     and whether that share is extreme. An object with fewer boxes keeps its last state."""
-    found = _matches(bench, photo)
     _, firsts, owner = np.unique(found.target, return_index=True, return_inverse=True)
     turn = np.tril(owner[:, None] == owner, -1).sum(axis=1)
     rows, true = np.arange(len(firsts)), found.true[firsts]
