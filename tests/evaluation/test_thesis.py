@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import blocks
 import numpy as np
 import pytest
@@ -70,3 +73,12 @@ def test_every_figure_is_drawn_and_a_second_run_asks_no_detector(tmp_path, monke
     calls.clear()
     again = reproduce(test, tmp_path / "out", seeds=1, only=["gaze"], **options)
     assert not calls and "KL gain beats entropy loss" in again
+
+
+def test_the_table_of_equations_names_functions_and_tests_that_exist():
+    root = Path(__file__).parents[2]
+    named = re.findall(r"`([\w/]+\.py)`: `(\w+)`", (root / "docs/thesis.md").read_text("utf-8"))
+    assert named
+    for file, name in named:
+        source = root / ("tests" if name.startswith("test_") else "src/foveal") / file
+        assert re.search(rf"(def|class) {name}\b", source.read_text("utf-8")), (file, name)
