@@ -40,7 +40,7 @@ def read_yaml(path: Path) -> Any:
     try:
         return yaml.load(path.read_bytes(), yaml.BaseLoader)
     except yaml.reader.ReaderError as error:
-        raise _not_utf8(path) from error
+        raise InputError(f"{path} is not UTF-8 text. Name a YAML file in that encoding.") from error
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(f"{path}, line {line}, is not YAML: {error.problem}.") from error
@@ -51,8 +51,4 @@ def _decoding(path: Path) -> Iterator[None]:
     try:
         yield
     except UnicodeDecodeError as error:
-        raise _not_utf8(path) from error
-
-
-def _not_utf8(path: Path) -> InputError:
-    return InputError(f"{path} is not UTF-8 text. Save it with that encoding.")
+        raise InputError(f"{path} is not UTF-8 text. Save it with that encoding.") from error

@@ -1,3 +1,4 @@
+import json
 import math
 
 import numpy as np
@@ -6,7 +7,7 @@ from PIL import Image
 
 from foveal.errors import InputError, UsageError
 from foveal.search.building import OccupancyMap, Region, Robot, Site, read_map
-from foveal.search.building.priors import prior_weights
+from foveal.search.building.priors import prior_weights, read_regions
 
 GREYS = np.array([[0, 89, 90, 128, 205, 206, 255, 50, 100]], np.uint8)
 KEYS = {
@@ -68,7 +69,7 @@ def test_the_bottom_left_pixel_is_at_the_origin_and_yaw_turns_the_map_about_it(t
         ({"resolution": "0,05"}, "resolution must be a number"),
         ({"resolution": 0}, "metres to a pixel"),
         ({"origin": [1, 2]}, "list of 3"),
-        ({"origin": "[1, 2"}, "not valid YAML"),
+        ({"origin": "[1, 2"}, "line 4, is not YAML"),
         ({"mode": "binary"}, "trinary, scale or raw"),
         ({"free_thresh": 19.6}, "free_thresh <= occupied_thresh"),
     ],
@@ -123,6 +124,32 @@ def test_a_picture_and_regions_give_the_same_prior(site, tmp_path):
 def test_a_bad_prior_names_the_cause(site, prior, cause):
     with pytest.raises(InputError, match=cause):
         prior_weights(prior, site.floor, site.viewpoints.visible)
+
+
+def test_regions_as_json_may_be_indented_with_tabs(tmp_path):
+    stored = {"format": 1, "elsewhere": 0.5, "regions": [{"box": [0, 1, 2, 3], "weight": 4}]}
+    (tmp_path / "prior.json").write_text(json.dumps(stored, indent="\t"))
+    corners = [[0, 1], [2, 1], [2, 3], [0, 3]]
+    assert read_regions(tmp_path / "prior.json") == ([Region(corners, 4)], 0.5)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.yaml", "Elsewhere: 0\nregions: []", "Did you mean 'elsewhere'"),
+        ("a.yaml", "regions: [{polygon: [[0, 0], [1, 1]], weight: 1}]", "three or more"),
+        ("a.json", '{"regions": [{"polygon": null, "weight": 1}]}', "three or more"),
+    ],
+)
+def test_a_bad_regions_file_names_the_cause(tmp_path, name, text, cause):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_regions(tmp_path / name)
+
+
+def test_a_robots_rates_come_in_pairs():
+    with pytest.raises(UsageError, match="a pair"):
+        Robot(miss=0.1)
 
 
 @pytest.mark.parametrize(

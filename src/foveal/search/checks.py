@@ -1,12 +1,12 @@
 """Checks on numbers and small YAML files that users supply."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from foveal.errors import InputError, UsageError
+from foveal.errors import InputError, UsageError, unknown_name
+from foveal.text import read_json, read_yaml
 
 MAX_YAML_BYTES = 1_000_000
 
@@ -18,18 +18,12 @@ def within(name: str, value: float, low: float, high: float) -> None:
 
 
 def read_mapping(path: Path, kind: str) -> dict[str, Any]:
-    """A YAML or JSON file of keys and values. Every scalar is left as text, for `number`."""
+    """A YAML or JSON file of keys and values. Read its numbers with `number`."""
     if not path.is_file():
         raise InputError(f"{path}: there is no such file.")
     if path.stat().st_size > MAX_YAML_BYTES:
         raise InputError(f"{path} is over 1 MB, too large to be {kind}.")
-    try:
-        content = yaml.load(path.read_bytes(), Loader=yaml.BaseLoader)
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{path}{line}: not valid YAML: {error.problem}.") from error
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} isn't UTF-8 text, so it can't be {kind}.") from error
+    content = read_json(path) if path.suffix.lower() == ".json" else read_yaml(path)
     if not isinstance(content, dict):
         raise InputError(f"{path} isn't {kind}: it has no `key: value` lines.")
     return content
@@ -57,7 +51,13 @@ def numbers(value: Any, count: int, where: str) -> list[float]:
     return [number(item, where) for item in value]
 
 
-def check_format(content: dict[str, Any], path: Path) -> None:
-    """Refuse one of foveal's own files if it was written for another version of the format."""
-    if content.get("format", "1") != "1":
+def check_format(content: dict[str, Any], path: Path, keys: Sequence[str] = ()) -> None:
+    """Refuse one of foveal's own files if it was written for another version of the format.
+
+    With `keys`, refuse any other, since a misspelt one would leave its default in force.
+    """
+    if str(content.get("format", 1)) != "1":
         raise InputError(f"{path} has format {content['format']}; this foveal reads format 1.")
+    for key in content if keys else ():
+        if key not in ("format", *keys):
+            raise InputError(f"{path}: {unknown_name('key', key, ('format', *keys))}")

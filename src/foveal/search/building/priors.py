@@ -62,7 +62,7 @@ def prior_weights(prior: Prior, floor: Floor, visible: NDArray) -> NDArray:
 def read_regions(path: Path) -> tuple[list[Region], float]:
     """The regions in a file, each a `box` or a `polygon`, and the weight of everywhere else."""
     content = read_mapping(path, "a list of regions")
-    check_format(content, path)
+    check_format(content, path, ("elsewhere", "regions"))
     if not isinstance(content.get("regions"), list):
         raise InputError(f"{path} needs a list called `regions`.")
     regions = []
@@ -71,9 +71,11 @@ def read_regions(path: Path) -> tuple[list[Region], float]:
         if isinstance(entry, dict) and "box" in entry:
             x0, y0, x1, y1 = numbers(entry["box"], 4, f"{where}: box")
             polygon = [[x0, y0], [x1, y0], [x1, y1], [x0, y1]]
-        elif isinstance(entry, dict) and len(entry.get("polygon", ())) >= 3:
+        elif isinstance(entry, dict) and isinstance(entry.get("polygon"), list):
             polygon = [numbers(corner, 2, f"{where}: each corner") for corner in entry["polygon"]]
         else:
+            polygon = []
+        if len(polygon) < 3:
             raise InputError(f"{where} needs a `box`, or a `polygon` of three or more corners.")
         regions.append(Region(polygon, number(entry.get("weight"), f"{where}: weight")))
     elsewhere = number(content.get("elsewhere", 1), f"{path}: elsewhere")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from foveal.errors import UsageError
 from foveal.search.checks import within
 
 
@@ -38,6 +39,8 @@ class Robot:
         within("accuracy", self.accuracy, 0.01, 2)
         within("stride", self.stride, 0.05, 1000)
         within("look_cost", self.look_cost, 1e-3, 100)
+        if np.shape(self.miss) != (2,) or np.shape(self.false_alarms) != (2,):
+            raise UsageError("miss and false_alarms are each a pair: at 0 m and at full range.")
         for miss, alarms in zip(self.miss, self.false_alarms, strict=True):
             within("the chance of a miss", miss, 0, 0.99)
             within("the rate of false alarms", alarms, 0, 1)
