@@ -107,9 +107,25 @@ def test_images_with_no_labels(tmp_path):
     )
 
 
+def test_other_yaml_files_nearby_are_not_datasets(tmp_path):
+    others = {"robot.yaml": "arm:\n  joint_names: [a]\n", "data.yaml": "rate: 5"}
+    lay_out(tmp_path, others | {"photos/a.png": None, "photos/robot.yaml": others["robot.yaml"]})
+    assert read_labelled(tmp_path / "photos") is None
+    lay_out(tmp_path / "photos", {"a.txt": ROW, "mine.yaml": NAMES}, "windows")
+    assert read_labelled(tmp_path / "photos").images[0].truth.labels == ["bouée"]
+
+
+def test_a_split_that_is_not_there_is_reported(tmp_path, caplog):
+    lay_out(tmp_path, SPLIT | {"data.yaml": "train: images/trian\nval: images/val\n" + NAMES})
+    assert len(read_labelled(tmp_path).images) == 1
+    assert "Left out images/trian" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("files", "message"),
     [
+        (SPLIT | {"data.yaml": "names:\n  0: a\n  1:\n"}, "class 1 has no name"),
+        ({"classes.txt": "", "é.png": None, "é.txt": ROW}, "is empty"),
         (SPLIT | {"labels/val/é.txt": "\n1 0,4 0,5 0,4 0,6"}, "line 2.*not a row of numbers"),
         (SPLIT | {"labels/val/é.txt": "5 0.4 0.5 0.4 0.6"}, "no class has the number 5"),
         (SPLIT | {"labels/val/é.txt": "1 40 25 40 30"}, "not pixels"),

@@ -1,6 +1,8 @@
 """YOLO labels: a text file for each image, and a `data.yaml` or `classes.txt` with the names."""
 
+import logging
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -15,26 +17,31 @@ from foveal.text import composed, read_lines, read_names, read_yaml
 
 YAML = (".yaml", ".yml")
 NAME_LISTS = ("classes.txt", "obj.names", "labels/classes.txt")
+#: What tells a dataset's YAML file from the others, whatever it is called.
+NAMES_KEY = re.compile(rb"(?:^(?:\xef\xbb\xbf)?|[\r\n])names *:")
+
+log = logging.getLogger(__name__)
 
 
 def read_folder(folder: Path, description: Path | None = None) -> LabelledSet | None:
     """An image with no label file is one with nothing in it, as in training."""
-    description = description or _find_description(folder)
-    settings = _settings(description) if description else {}
-    own = description and description.absolute().parent == folder.absolute()
-    images = (_splits(folder, settings) if own else []) or list_images(folder)
+    description = description or _description_in(folder)
+    images = (_splits(description) if description else []) or list_images(folder)
     files = [label_file(image) for image in images]
     if not any(files):
-        if own and description and description.suffix.lower() in YAML:
+        if description and description.suffix.lower() in YAML:
             raise InputError(f"{description} names classes, but no image has a file of labels.")
         return None
+    # `images/val` and `valid/images` have theirs two folders up.
+    above = Path(os.path.normpath(folder.absolute())).parents[:2]
+    description = description or next(filter(None, map(_description_in, above)), None)
     if not description:
         if not any(file and "labels" in file.parts for file in files):
             return None  # captions or notes
         raise InputError(f"{folder} has YOLO labels, but no data.yaml or classes.txt names them.")
-    names = class_names(description)
+    names, keypoints = class_names(description), "kpt_shape" in _settings(description)
     labelled = [
-        LabelledImage(image, _truth(file, image, names, keypoints="kpt_shape" in settings))
+        LabelledImage(image, _truth(file, image, names, keypoints))
         for image, file in zip(images, files, strict=True)
     ]
     return LabelledSet(labelled, {name: [name] for name in names.values()})
@@ -43,13 +50,17 @@ def read_folder(folder: Path, description: Path | None = None) -> LabelledSet | 
 def class_names(description: Path) -> dict[int, str]:
     """By id, from a `data.yaml` or a list of names."""
     names = _settings(description).get("names")
-    try:
-        if names and not isinstance(names, str):
-            pairs = names.items() if isinstance(names, dict) else enumerate(names)
-            return {int(number): composed(name) for number, name in pairs}
-    except ValueError:
-        pass
-    raise InputError(f"{description} needs `names`: a list of classes, or `number: class` lines.")
+    if names == [] and description.suffix.lower() not in YAML:
+        raise InputError(f"{description} is empty. It should list the classes, one a line.")
+    by_id = dict(enumerate(names)) if isinstance(names, list) else names
+    if not (by_id and isinstance(by_id, dict) and all(str(key).isdecimal() for key in by_id)):
+        raise InputError(
+            f"{description} needs `names`: a list of classes, or `number: class` lines."
+        )
+    for number, name in by_id.items():
+        if not (name and isinstance(name, str)):
+            raise InputError(f"In {description}, the class {number} has no name.")
+    return {int(number): composed(name) for number, name in by_id.items()}
 
 
 def label_file(image: Path) -> Path | None:
@@ -63,18 +74,14 @@ def label_file(image: Path) -> Path | None:
     return next((file for file in files if file.is_file()), None)
 
 
-def _find_description(folder: Path) -> Path | None:
-    """In the folder, or in the two above it, where `images/val` and `valid/images` have theirs."""
-    for place in (folder, *Path(os.path.normpath(folder.absolute())).parents[:2]):
-        files = sorted(file for suffix in YAML for file in place.glob(f"[!.]*{suffix}"))
-        named = [file for file in files if file.stem in ("data", "dataset")]
-        named = named or [file for file in files if b"names:" in file.read_bytes()]
-        if len({tuple(class_names(file).items()) for file in named}) > 1:
-            raise InputError(f"{named[0]} and {named[1]} differ. Name one in place of the folder.")
-        named += [place / name for name in NAME_LISTS if (place / name).is_file()]
-        if named:
-            return named[0]
-    return None
+def _description_in(folder: Path) -> Path | None:
+    files = sorted(file for suffix in YAML for file in folder.glob(f"[!.]*{suffix}"))
+    named = [file for file in files if file.stem in ("data", "dataset")]
+    named = named or [file for file in files if NAMES_KEY.search(file.read_bytes())]
+    if len({tuple(class_names(file).items()) for file in named}) > 1:
+        raise InputError(f"{named[0]} and {named[1]} differ. Name one in place of the folder.")
+    named += [folder / name for name in NAME_LISTS if (folder / name).is_file()]
+    return next(iter(named), None)
 
 
 def _settings(description: Path) -> dict[str, Any]:
@@ -84,9 +91,11 @@ def _settings(description: Path) -> dict[str, Any]:
     return settings if isinstance(settings, dict) else {}
 
 
-def _splits(folder: Path, settings: dict[str, Any]) -> list[Path]:
+def _splits(description: Path) -> list[Path]:
     """The images of `train`, `val` and `test`, each a folder, a list in a file, or several."""
+    folder, settings = description.parent, _settings(description)
     images: list[Path] = []
+    absent = []
     roots = (folder / str(settings.get("path", "")).strip(), folder)
     for split in ("train", "val", "test"):
         entries = settings.get(split) or []
@@ -99,6 +108,12 @@ def _splits(folder: Path, settings: dict[str, Any]) -> list[Path]:
                 images += list_images(place)
             elif place:
                 images += [place.parent / line.replace("\\", "/") for line in read_names(place)]
+            else:
+                absent.append(name)
+    if images and absent:  # with none found, every image under the folder is used
+        log.warning(
+            "Left out %s, which %s names and %s lacks.", ", ".join(absent), description, folder
+        )
     return list(dict.fromkeys(images))
 
 
