@@ -68,3 +68,13 @@ def test_classes_that_are_only_numbered():
     spots.assert_found(found, spots.SQUARES[2:], ["blue"])
     numbered.names = dict(enumerate(spots.NAMES))
     spots.assert_found(foveal.explore(spots.picture(), detector=numbered).objects)
+
+
+def test_classes_that_are_only_numbered_keep_their_ids():
+    def renumbered(bgr):
+        found = callback(bgr, named=False)
+        found.class_id = np.array([25, 7])[found.class_id]
+        return found
+
+    back = foveal.explore(spots.picture(), detector=renumbered, looks=1).to_supervision()
+    assert sorted(back.class_id) == [7, 25, 25]

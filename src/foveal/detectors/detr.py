@@ -10,7 +10,7 @@ import numpy as np
 from foveal.detections import Detections
 from foveal.detectors.model import GPU_BATCH, Model, from_queries
 from foveal.detectors.names import COCO_IDS, Vocabulary
-from foveal.detectors.runtime import Runtime, Session, gpu_providers, import_quietly, open_session
+from foveal.detectors.runtime import Session, gpu_providers, import_quietly, open_session
 from foveal.errors import InputError
 from foveal.files import cache_folder, replacing
 from foveal.text import read_json
@@ -41,7 +41,7 @@ class Detr(Model):
     Args:
         folder: holds `config.json` and `model.safetensors`. By default they are downloaded
             once, and no later use touches the network.
-        runtime, reduced_precision, threads: see `open_session`.
+        reduced_precision, threads: see `open_session`.
     """
 
     any_shape = True
@@ -50,7 +50,6 @@ class Detr(Model):
         self,
         folder: str | Path | None = None,
         *,
-        runtime: Runtime | None = None,
         reduced_precision: bool = True,
         threads: int | None = None,
     ) -> None:
@@ -63,13 +62,9 @@ class Detr(Model):
             self._digest, self._classes = _sha256(self._weights), _vocabulary(config)
         self.name = "detr" if self._digest == WEIGHTS_SHA256 else f"detr-{self._digest[:12]}"
         self.names = self._classes.names
-        self.batch_size = GPU_BATCH if runtime != "openvino" and gpu_providers() else 1
+        self.batch_size = GPU_BATCH if gpu_providers() else 1
         self._open = functools.partial(
-            open_session,
-            runtime=runtime,
-            reduced_precision=reduced_precision,
-            threads=threads,
-            keep_compiled=True,
+            open_session, reduced_precision=reduced_precision, threads=threads, keep_compiled=True
         )
         self._session: Session | None = None
         self._loading = threading.Lock()

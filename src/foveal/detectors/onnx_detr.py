@@ -9,7 +9,6 @@ from foveal.detectors.intake import REAL_TIME, Intake
 from foveal.detectors.model import Model, from_queries, from_top_classes
 from foveal.detectors.names import Vocabulary, companion, vocabulary_of
 from foveal.detectors.onnx_file import OnnxFile
-from foveal.detectors.runtime import Runtime
 
 #: The names of the outputs: in `transformers`, in DETR's own code, and in RF-DETR's.
 RAW = (("logits", "pred_boxes"), ("pred_logits", "pred_boxes"), ("labels", "dets"))
@@ -32,12 +31,10 @@ class OnnxDetr(Model):
     """What the file doesn't say comes from `config.json` and `preprocessor_config.json` beside it.
 
     Args:
-        runtime, threads: see `open_session`.
+        threads: see `open_session`.
     """
 
-    def __init__(
-        self, model: OnnxFile, *, runtime: Runtime | None = None, threads: int | None = None
-    ) -> None:
+    def __init__(self, model: OnnxFile, *, threads: int | None = None) -> None:
         self._extras = {x.name: x for x in model.inputs if x.name in (SIZES, MASK)}
         self._input = model.image_input(besides=self._extras)
         self._layout = outputs_of(model) or ()
@@ -51,7 +48,7 @@ class OnnxDetr(Model):
         if width and height:
             self._intake = replace(self._intake, size=(width, height))
         self.input_size, self.any_shape = self._intake.size or 640, not self._intake.size
-        self._session = model.open(runtime, threads)
+        self._session = model.open(threads=threads)
 
         classes = vocabulary_of(model.path, model.metadata)
         if self._layout == PICKED:

@@ -71,6 +71,13 @@ def open_session(
     return _onnxruntime(path, threads)
 
 
+def usable_cores() -> int:
+    """Those that this process may run on."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
 def gpu_providers() -> list[str]:
     available = import_quietly("onnxruntime").get_available_providers()
     return [name for name in GPU_PROVIDERS if name in available]
@@ -82,9 +89,8 @@ def _onnxruntime(path: Path, threads: int | None) -> Session:
     options = ort.SessionOptions()
     options.log_severity_level = 3
     # Left to itself it counts the machine's cores, whatever this process is confined to.
-    if threads is None and hasattr(os, "sched_getaffinity"):
-        allowed = len(os.sched_getaffinity(0))
-        threads = allowed if allowed != os.cpu_count() else None
+    if threads is None and usable_cores() != os.cpu_count():
+        threads = usable_cores()
     options.intra_op_num_threads = threads or 0
     options.add_session_config_entry("session.force_spinning_stop", "1")
     providers = [*gpu_providers(), "CPUExecutionProvider"]

@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,20 +15,13 @@ class Callback:
     """Any function, as a detector. It is given BGR if it returns `supervision.Detections`.
 
     Only a result tells that for sure, so the first call is made again if its order was wrong.
-
-    Args:
-        names: the classes by id, for results that hold no `class_name`. With them, a misspelt
-            class is refused at once. The default is the function's own `names`, if it has any.
+    The function's own `names`, if it has any, are its classes by id.
     """
 
-    def __init__(
-        self,
-        function: Callable[[np.ndarray], Any],
-        names: Iterable[str] | Mapping[int, str] | None = None,
-    ) -> None:
+    def __init__(self, function: Callable[[np.ndarray], Any]) -> None:
         self._function = function
         self._bgr, self._sure = _uses_supervision(function), False
-        names = getattr(function, "names", None) if names is None else names
+        names = getattr(function, "names", None)
         self._classes = None if names is None else Vocabulary.of(names)
         self.names = self._classes and self._classes.names
         self.__name__ = getattr(function, "__name__", type(function).__name__)

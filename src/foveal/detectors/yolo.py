@@ -17,17 +17,11 @@ class Yolo(YoloHead):
     """The layout is chosen from the file's metadata, operators and shapes; see `Layout`.
 
     Args:
-        overlap: of two boxes of one class with a higher IoU, the weaker is dropped.
         runtime, threads: see `open_session`.
     """
 
     def __init__(
-        self,
-        model: OnnxFile,
-        *,
-        overlap: float = 0.7,
-        runtime: Runtime | None = None,
-        threads: int | None = None,
+        self, model: OnnxFile, *, runtime: Runtime | None = None, threads: int | None = None
     ) -> None:
         self._input = model.image_input(channels=(1, 3))
         if (task := model.metadata.get("task", "detect")) not in TASKS:
@@ -37,7 +31,7 @@ class Yolo(YoloHead):
         default = [int(side) for side in re.findall(r"\d+", model.metadata.get("imgsz", ""))]
         default = default or [640]
         self.input_size = (width or default[-1], height or default[0])
-        self._channels, self._overlap = channels or 3, overlap
+        self._channels = channels or 3
         self._session = model.open(runtime, threads)
         shape = model.outputs[0].shape
         if None in shape[1:] or not shape:

@@ -22,6 +22,8 @@ TASKS = ("detect", "segment", "pose")
 
 PADDING = 114
 MOST_CANDIDATES = 5000
+#: Of two boxes of one class with a higher IoU, the weaker is dropped.
+OVERLAP = 0.7
 
 
 class YoloHead(Model):
@@ -31,8 +33,6 @@ class YoloHead(Model):
     _classes: Vocabulary
     _layout: Layout
     _channels = 3
-    #: Of two boxes of one class with a higher IoU, the weaker is dropped.
-    _overlap = 0.7
 
     def _run(self, tensor: np.ndarray) -> np.ndarray:
         """The network's first output for (B, channels, H, W) float32."""
@@ -85,7 +85,7 @@ class YoloHead(Model):
             np.hstack([apart, extent]).tolist(),
             scores.max(axis=1).tolist(),
             WEAKEST_CUE,
-            self._overlap,
+            OVERLAP,
             top_k=MOST_CANDIDATES,
         )
         keep = np.array(kept, int)
