@@ -2,8 +2,12 @@
 
 import difflib
 import importlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from types import ModuleType
+
+#: An error lists up to this many valid names beside a suggestion, and this many with none.
+FEW_NAMES, MOST_NAMES = 12, 100
 
 
 class FovealError(Exception):
@@ -21,14 +25,24 @@ class InputError(FovealError, ValueError):
 def unknown_name(kind: str, name: str, valid: Iterable[str]) -> UsageError:
     """The error for a name that isn't among `valid`, with the nearest as a suggestion."""
     names = list(valid)
-    if len(names) <= 12:
-        listing = f" Choose from: {', '.join(names)}."
-        nearest = difflib.get_close_matches(name.lower(), names, n=1)
-    else:
-        listing = ""
-        nearest = difflib.get_close_matches(name.lower(), names, n=1, cutoff=0)
-    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    folded = {known.casefold(): known for known in names}
+    cutoff = 0.6 if len(names) <= MOST_NAMES else 0
+    nearest = difflib.get_close_matches(name.casefold(), folded, n=1, cutoff=cutoff)
+    hint = f" Did you mean {folded[nearest[0]]!r}?" if nearest else ""
+    listing = "" if nearest and len(names) > FEW_NAMES else f" Choose from: {', '.join(names)}."
     return UsageError(f"Unknown {kind} {name!r}.{hint}{listing}")
+
+
+@contextmanager
+def as_wrong_call() -> Iterator[None]:
+    """An option's file that can't be used is no one image's fault: the whole call is wrong."""
+    try:
+        yield
+    except InputError as error:
+        raise UsageError(str(error)) from error
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+        raise UsageError(cause) from error
 
 
 def require(module: str, extra: str) -> ModuleType:

@@ -65,6 +65,7 @@ def test_a_folder_with_a_bad_file(run):
         (["gone/a.jpg"], 1, "gone/a.jpg: no such file"),
         (["spots.onnx"], 1, "spots.onnx is not an image"),
         (["in", "--classes", "persn"], 2, "Did you mean 'person'?"),
+        (["in", "--classes", "vehicle"], 2, "'vehicle'. Choose from: person, bicycle, car,"),
         (["in", *MODEL, "--classes", "bleu"], 2, "Did you mean 'blue'?"),
         (["in", "--detector", "gone.onnx"], 2, "No detector at"),
         (["in", "--detector", "in"], 2, "No detector at"),

@@ -42,6 +42,18 @@ def test_calibrate_then_evaluate(run, tmp_path, retina):
     assert json.loads((tmp_path / "out/evaluation.json").read_text())["images"] == 3
 
 
+def test_authority_counts_only_the_labels_that_are_searched_for(run, tmp_path):
+    pytest.importorskip("matplotlib")
+    stored = json.loads((tmp_path / "set/annotations.json").read_text())
+    kind = stored["annotations"][0]["category_id"]
+    (name,) = (entry["name"] for entry in stored["categories"] if entry["id"] == kind)
+    count = sum(label["category_id"] == kind for label in stored["annotations"])
+    assert count < len(stored["annotations"])
+    status, table, said = run(f"authority set --classes thing={name} --slews inf --seconds 1")
+    assert (status, f"Shares of {count} labelled" in said) == (0, True)
+    assert " 0% |\n" not in table
+
+
 def test_evaluate_plots(run):
     pytest.importorskip("matplotlib")
     run("evaluate set --looks 2 --images 1")
@@ -67,7 +79,8 @@ def test_a_damaged_image_is_reported_and_the_rest_is_used(run, tmp_path, line):
         ("calibrate set --out fit.json --images 0", 2, "images"),
         ("calibrate set --out fit.json --retina eye", 2, "Unknown retina"),
         ("evaluate set --looks 0", 2, "looks"),
-        ("evaluate set --calibration set/annotations.json", 1, "not a calibration"),
+        ("evaluate set --calibration set/annotations.json", 2, "not a calibration"),
+        ("evaluate set --calibration gone.json", 2, "gone.json"),
         ("reproduce thesis nowhere", 2, "No photos"),
     ],
 )

@@ -1,6 +1,5 @@
 """Many images: each result is written as it comes, and a second run goes on from there."""
 
-import contextlib
 import os
 import time
 from collections.abc import Iterable, Iterator
@@ -16,7 +15,7 @@ from foveal.batch.inputs import Inputs
 from foveal.batch.job import Job
 from foveal.batch.job import Outcome as Outcome
 from foveal.detectors import DetectorSpec
-from foveal.errors import InputError, UsageError
+from foveal.errors import InputError, UsageError, as_wrong_call
 from foveal.files import remove_partial
 from foveal.outputs import FORMATS, Collection, Subject, result_json
 
@@ -56,7 +55,7 @@ class Batch:
         self._formats = list(dict.fromkeys(["json", *outputs.parse_formats(formats)]))
         if annotations and "coco" not in self._formats:
             raise UsageError("The annotations give ids to the coco format, which isn't chosen.")
-        with _as_wrong_call():
+        with as_wrong_call():
             self._job = Job.of(detector, options, self.out, self._formats)
             given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
             self._inputs = Inputs.gather(given, self.out)
@@ -133,17 +132,6 @@ def explore_many(
     """Do what `foveal explore` does; the arguments are `Batch`'s. A bad file raises nothing:
     its outcome has an `error`."""
     return list(Batch(inputs, out, **options).run())
-
-
-@contextlib.contextmanager
-def _as_wrong_call() -> Iterator[None]:
-    """An option's file that can't be used makes the whole call wrong."""
-    try:
-        yield
-    except InputError as error:
-        raise UsageError(str(error)) from error
-    except OSError as error:
-        raise UsageError(f"{error.filename}: {error.strerror}.") from error
 
 
 def _check_writable(out: Path) -> None:

@@ -13,7 +13,8 @@ from typing import Any
 from foveal import api, outputs
 from foveal.batch.inputs import Item
 from foveal.detectors import DetectorSpec, identity_of
-from foveal.errors import FovealError, InputError, UsageError
+from foveal.detectors.runtime import usable_cores
+from foveal.errors import FovealError, InputError, UsageError, as_wrong_call
 from foveal.outputs import Subject, result_json
 from foveal.protocols import Scene
 from foveal.retinas.aperture import Aperture
@@ -97,8 +98,7 @@ class Job:
 
     @functools.cached_property
     def search(self) -> api.Search:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        threads = max((cores or 1) // self.sharing, 1) if self.sharing > 1 else None
+        threads = max(usable_cores() // self.sharing, 1) if self.sharing > 1 else None
         return api.Search(self.detector, **{"threads": threads} | self.options)
 
     @functools.cached_property
@@ -111,10 +111,8 @@ class Job:
 
     def check(self) -> None:
         """A fault of the detector's is no image's, and ends the run."""
-        try:
+        with as_wrong_call():
             _ = self.search.detector
-        except InputError as error:
-            raise UsageError(str(error)) from error
 
     def load(self) -> None:
         self.check()

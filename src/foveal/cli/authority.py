@@ -1,6 +1,5 @@
 """`foveal authority`."""
 
-import math
 from pathlib import Path
 from typing import Annotated
 
@@ -35,9 +34,9 @@ def authority(
 
     Finds are counted against the folder's labels, or else against looking everywhere.
     """
+    from foveal.calibration.scope import labels_for, spread
     from foveal.camera import Camera
     from foveal.evaluation.authority import control_authority
-    from foveal.labelled import read_labelled
     from foveal.labelled.data import Truth
     from foveal.scenes import list_images
 
@@ -47,7 +46,8 @@ def authority(
         raise UsageError(f"--slews is a list such as 0,60,inf, not {slews!r}.") from error
     rig = Camera.of(camera or "ptz")
     require("matplotlib", "plot")
-    labelled = read_labelled(source) if source.is_dir() else None
+    fitted, detect = options.open_calibration(calibration), options.open_detector(detector, cache)
+    labelled = labels_for(source, detect, classes) if source.is_dir() else None
     chosen: list[tuple[Path, Truth | None]] = (
         [(image.path, image.truth) for image in labelled.images]
         if labelled
@@ -55,21 +55,19 @@ def authority(
     )
     if not chosen:
         raise InputError(f"{source} holds no images.")
-    count = min(images or math.inf, len(chosen))
-    chosen = [chosen[int(i * len(chosen) // count)] for i in range(int(count))]
     skipped = options.Skipped()
     result = control_authority(
-        track(chosen, "Simulating"),
-        options.open_detector(detector, cache),
+        track(spread(chosen, images or len(chosen)), "Simulating"),
+        detect,
         rig,
         seconds,
         speeds,
         skipped,
-        classes=classes or (labelled and labelled.classes),
+        classes=labelled.classes if labelled else classes,
         commit=commit,
         panorama=panorama,
         span=span,
-        calibration=calibration,
+        calibration=fitted,
     )
     print(result.table())
     result.plot(out / "authority.png")

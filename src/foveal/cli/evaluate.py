@@ -34,12 +34,11 @@ def evaluate(
 ) -> None:
     """Print and plot AP, AP50 and F1 after each look, on images with COCO or YOLO labels."""
     from foveal.evaluation import curves
-    from foveal.observation.stored import Calibration
 
     skipped = options.Skipped()
     evaluation = curves.evaluate(
         folder,
-        calibration=calibration and Calibration.load(calibration),
+        calibration=options.open_calibration(calibration),
         detector=options.open_detector(detector, cache),
         classes=classes,
         looks=looks,

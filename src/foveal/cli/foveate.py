@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from foveal.cli.console import say
+from foveal.cli.options import numbers
 from foveal.errors import UsageError
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff")
@@ -44,10 +45,7 @@ def foveate(
         raise UsageError(f"--out names a picture, which ends in one of {', '.join(SUFFIXES)}.")
     if out.exists() and image.exists() and out.samefile(image):
         raise UsageError("--out would overwrite the image.")
-    try:
-        x, y = map(float, (at or "0,0").split(","))
-    except ValueError as error:
-        raise UsageError(f"--at is X,Y in pixels, such as 320,240, not {at!r}.") from error
+    x, y = numbers("--at", at, (2,), "X,Y in pixels, such as 320,240") or (0, 0)
     given = {"fovea": fovea and fovea.replace(",", "x"), "levels": levels}
     settings = [retina.partition(":")[2], *(f"{k}={v}" for k, v in given.items() if v is not None)]
     name = f"{kind}:{','.join(settings)}"

@@ -1,14 +1,17 @@
 """Options that several commands take."""
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from foveal.cli.console import say
+from foveal.errors import UsageError, as_wrong_call
 
 if TYPE_CHECKING:
     from foveal import detections
+    from foveal.observation import stored
 
 Detector = Annotated[
     str, Option(metavar="MODEL", help="detr, an ONNX or .pt file, or a model's folder.")
@@ -81,7 +84,31 @@ def open_detector(spec: str, cache: bool) -> "detections.Detector":
     from foveal.detectors import load_detector
     from foveal.evaluation.cache import CachedDetector
 
-    return CachedDetector(load_detector(spec)) if cache else load_detector(spec)
+    with as_wrong_call():
+        detector = load_detector(spec)
+    return CachedDetector(detector) if cache else detector
+
+
+def open_calibration(path: Path | None) -> "stored.Calibration | None":
+    from foveal.observation import stored
+
+    with as_wrong_call():
+        return stored.Calibration.load(path) if path else None
+
+
+def numbers(
+    option: str, text: str | None, counts: tuple[int, ...], form: str
+) -> tuple[float, ...] | None:
+    """The finite numbers between an option's commas. `form` describes them in the error."""
+    if text is None:
+        return None
+    try:
+        values = tuple(map(float, text.split(",")))
+    except ValueError:
+        values = ()
+    if len(values) not in counts or not all(map(math.isfinite, values)):
+        raise UsageError(f"{option} takes {form}, not {text!r}.")
+    return values
 
 
 class Skipped:

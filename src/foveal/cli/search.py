@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from foveal.cli.console import say, track
+from foveal.cli.options import numbers
 from foveal.errors import UsageError
 
 if TYPE_CHECKING:
@@ -89,14 +90,14 @@ def search(
     from foveal.search.checks import within
 
     within("--absent", absent, 0, 0.999)
-    pose = _numbers("--start", start, (2, 3), "X,Y,YAW, such as 1.5,-2,0")
+    pose = numbers("--start", start, (2, 3), "X,Y,YAW, such as 1.5,-2,0")
     robot = {
         "radius": radius,
         "field_of_view": None if fov is None else math.radians(fov),
         "range": reach,
         "look_cost": look_cost,
-        "miss": _numbers("--miss", miss, (2,), "NEAR,FAR, such as 0.05,0.3"),
-        "false_alarms": _numbers("--false-alarms", false_alarms, (2,), "NEAR,FAR, such as 0,0.001"),
+        "miss": numbers("--miss", miss, (2,), "NEAR,FAR, such as 0.05,0.3"),
+        "false_alarms": numbers("--false-alarms", false_alarms, (2,), "NEAR,FAR, such as 0,0.001"),
     }
     folder = out if out or as_json else Path("out")
     if map is None:
@@ -170,20 +171,6 @@ def reproduce_flatland(
 
 def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
-
-
-def _numbers(
-    option: str, text: str | None, counts: tuple[int, ...], form: str
-) -> tuple[float, ...] | None:
-    if text is None:
-        return None
-    try:
-        values = tuple(map(float, text.split(",")))
-    except ValueError:
-        values = ()
-    if len(values) not in counts or not all(map(math.isfinite, values)):
-        raise UsageError(f"{option} takes {form}, not {text!r}.")
-    return values
 
 
 def _flatland(
