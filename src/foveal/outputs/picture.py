@@ -57,8 +57,7 @@ def draw(run: Run, scene: Scene) -> Image.Image:
         spots = [(x + step * pen.text_height, y) for step in range(12)]
         pen.tag(str(number), spots, "white", "#202020")
     for box, label, confidence in zip(scaled, objects.labels, objects.confidence, strict=True):
-        spots = [(box[0] - 2, box[1] - pen.text_height - 3), (box[0] - 2, box[3] + 3)]
-        pen.tag(f"{label} {confidence:.2f}", spots, "black", colour[label])
+        pen.caption(box, f"{label} {confidence:.2f}", colour[label])
     return picture
 
 
@@ -97,6 +96,11 @@ class Pen:
         if boxes.sizes(box) < 4 * self.text_height:  # a tag would hide much of it
             x0, y0, x1, y1 = box.astype(int).clip(0)
             self._taken[y0:y1, x0:x1] = True
+
+    def caption(self, box: np.ndarray, text: str, colour: str) -> None:
+        """Above the box, or else below it."""
+        spots = [(box[0] - 2, box[1] - self.text_height - 3), (box[0] - 2, box[3] + 3)]
+        self.tag(text, spots, "black", colour)
 
     def tag(self, text: str, spots: list[tuple[float, float]], ink: str, paper: str) -> None:
         """Write at the first free spot, if there is one."""

@@ -152,9 +152,8 @@ class _Painter:
         for box, label, _ in objects:
             pen.box(box, self._colours[label])
         for box, label, confidence in objects if len(objects) <= most_named else ():
-            spots = [(box[0] - 2, box[1] - pen.text_height - 3), (box[0] - 2, box[3] + 3)]
             text = f"{self._history.names[label]} {confidence:.0%}"
-            pen.tag(text, spots, "black", self._colours[label])
+            pen.caption(box, text, self._colours[label])
 
     def _chart(self, step: int) -> Image.Image:
         steps = self._history.steps
