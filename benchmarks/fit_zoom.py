@@ -21,6 +21,8 @@ from foveal.observation.stored import SHIPPED, shipped
 from foveal.retinas.aperture import Aperture
 from foveal.scenes import open_scene
 
+Names = tuple[str, ...]
+
 SCENES = ("drone4k", "traffic", "sea", "airport")
 COCO = ("mosaics", "photos")
 FITTED = ("DETR", "YOLOv8n")
@@ -74,13 +76,13 @@ def surveys(data: Path, name: str, kind: str) -> list[Survey]:
     return varied
 
 
-def fit(data: Path, names: tuple[str, ...], start: ObjectModel) -> ObjectModel:
-    chosen = [each for name in names for kind in FITTED for each in surveys(data, name, kind)]
+def fit(data: Path, names: Names, kinds: Names, start: ObjectModel) -> ObjectModel:
+    chosen = [each for name in names for kind in kinds for each in surveys(data, name, kind)]
     return fit_object_model(chosen, start, np.random.default_rng(0), afresh=True)
 
 
 @functools.cache
-def coco_model(data: Path) -> ObjectModel:
+def coco_model(data: Path, kinds: Names) -> ObjectModel:
     """Where the other fits start from. It knows nothing of any set of scenes: the shipped model
     lends only the shapes of its weights to a first guess."""
     guess = shipped("zoom").model("objects", ObjectModel.from_dict)
@@ -91,19 +93,24 @@ def coco_model(data: Path) -> ObjectModel:
     guess.existence.first[0, 0] = 6  # confidence follows the mean score
     guess.density.first[0, -1] = -6  # an object in 400 cells
     guess = replace(guess, detection=replace(guess.detection, half_size=26, slope=2.5))
-    return fit(data, COCO, guess)
+    return fit(data, COCO, kinds, guess)
 
 
-def calibration(data: Path, without: str | None = None) -> Calibration:
-    model = fit(data, (*COCO, *(name for name in SCENES if name != without)), coco_model(data))
+def calibration(data: Path, without: str | None = None, kinds: Names = FITTED) -> Calibration:
+    names = (*COCO, *(name for name in SCENES if name != without))
+    model = fit(data, names, kinds, coco_model(data, kinds))
     return Calibration(None, "zoom", SOURCE, {"objects": model.to_dict()})
 
 
-def held_out(data: Path, name: str, folder: Path, reuse: bool) -> Calibration:
-    """The model fitted on everything but one set, which is kept in `folder`."""
-    path = folder / f"without-{name}.json"
+def held_out(data: Path, name: str, detectors: Names, folder: Path, reuse: bool) -> Calibration:
+    """The model fitted on every set but one, with those of the detectors that are in `FITTED`.
+
+    It is kept in `folder`.
+    """
+    kinds = tuple(kind for kind in FITTED if kind in detectors) or FITTED
+    path = folder / f"{'-'.join(kinds)}-without-{name}.json"
     if not (reuse and path.exists()):
-        _fitted_once(data, name).save(path)
+        _fitted_once(data, name, kinds).save(path)
     return Calibration.load(path)
 
 

@@ -1,8 +1,8 @@
 """foveal beside SAHI and supervision, on the same detector in the same run.
 
-Each of the four scene sets is scored with a model fitted without it. The set `mosaics`, of COCO
-test photos, is scored with the shipped model. No model was fitted on the detector `YOLOv5n`.
-Detector outputs are cached, except while timing.
+Each of the four scene sets is scored with a model fitted without it, on the detectors of the run.
+The set `mosaics`, of COCO test photos, is scored with the shipped model. No model is fitted on the
+detector `YOLOv5n`. Detector outputs are cached, except while timing.
 """
 
 import argparse
@@ -67,7 +67,7 @@ def scored(args: argparse.Namespace, name: str, detector: CachedDetector) -> Tri
         held_out = None
     else:
         folder = args.data / "scenes" / name
-        held_out = fit_zoom.held_out(args.data, name, args.out, args.resume)
+        held_out = fit_zoom.held_out(args.data, name, args.detectors, args.out, args.resume)
     trial = Trial(read_labelled(folder), held_out)
     trial.run_peers(detector)
     so_far = report.Scores(trial)

@@ -76,3 +76,10 @@ def test_wrong_options_are_refused_before_the_detector_is_read(options):
     with pytest.raises(UsageError) as refusal:
         foveal.explore(spots.picture(), detector="absent.onnx", **options)
     assert "absent" not in str(refusal.value)
+
+
+def test_options_are_not_refused_for_the_size_of_some_other_image():
+    options = {"retina": "laplacian:field=40x30", "looks": 2}
+    nothing = foveal.Detections([], [], ["person"])
+    image = np.zeros((120, 160, 3), np.uint8)
+    assert foveal.explore(image, detector=lambda _: nothing, **options).detector_calls == 2

@@ -6,7 +6,6 @@ import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, fields
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from foveal import outputs
 from foveal.camera import Camera
 from foveal.classes import Classes
 from foveal.detectors import DetectorSpec, declared_input, detect_all, load_detector, name_of
-from foveal.errors import InputError, UsageError
+from foveal.errors import InputError, UsageError, whole_number
 from foveal.explorer import Explorer
 from foveal.observation.stored import Calibration
 from foveal.outputs import Subject, result_json
@@ -29,7 +28,7 @@ from foveal.sphere import Bounds
 
 OnLook = Callable[[Explorer], None]
 #: Options are checked by making an explorer for a scene of this size, which may be a panorama's.
-TRIAL_SIZE = (1280, 640)
+TRIAL_SIZE = (64, 32)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -129,8 +128,8 @@ class Search:
         span: float | None = None,
         **options: Any,
     ) -> None:
-        if batch is not None and not (isinstance(batch, Integral) and batch >= 1):
-            raise UsageError(f"batch must be a whole number from 1 up, not {batch!r}.")
+        if batch is not None:
+            whole_number("batch", batch, 1)
         options["classes"] = Classes(options.get("classes")).pools or None
         check_span(span)
         if options.get("panorama") not in (None, True, False):

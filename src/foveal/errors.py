@@ -2,8 +2,10 @@
 
 import difflib
 import importlib
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from numbers import Integral
 from types import ModuleType
 
 #: An error lists up to this many valid names beside a suggestion, and this many with none.
@@ -43,6 +45,14 @@ def as_wrong_call() -> Iterator[None]:
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}." if error.filename else str(error)
         raise UsageError(cause) from error
+
+
+def whole_number(name: str, value: int, least: int, most: float = math.inf) -> int:
+    """A setting that must be a whole number within limits."""
+    if not (isinstance(value, Integral) and least <= value <= most):
+        limits = f"from {least} " + ("up" if most == math.inf else f"to {most}")
+        raise UsageError(f"{name} must be a whole number {limits}, not {value!r}.")
+    return int(value)
 
 
 def require(module: str, extra: str) -> ModuleType:

@@ -14,7 +14,7 @@ from foveal.beliefs.objects import Validity
 from foveal.camera import Camera, CameraSpec
 from foveal.classes import Classes, ClassSpec
 from foveal.detections import Detections
-from foveal.errors import InputError, UsageError
+from foveal.errors import InputError, UsageError, whole_number
 from foveal.methods import assemble
 from foveal.methods.parts import BeliefSpec, PolicySpec, RetinaSpec, Setting
 from foveal.observation.stored import Calibration
@@ -90,15 +90,13 @@ class Explorer:
             raise UsageError(f"size is (width, height) in whole pixels, not {size!r}.")
         if not 0 <= min_confidence <= 1:
             raise UsageError(f"min_confidence must lie in 0..1, not {min_confidence!r}.")
-        if seed < 0:
-            raise UsageError(f"seed must not be negative, as {seed} is.")
         self.size = int(size[0]), int(size[1])
         self.classes = Classes(classes)
         self.min_confidence = min_confidence
         self.stopping = Stopping(looks, recall, seconds, first)
         if isinstance(calibration, str | Path):
             calibration = Calibration.load(calibration)
-        rng = np.random.default_rng(seed)
+        rng = np.random.default_rng(whole_number("seed", seed, 0))
         setting = Setting(self.size, aperture, self.classes, calibration, rng, valid, self.stopping)
         if bounds:
             chosen = retina or preset, belief, policy, commit
@@ -133,8 +131,8 @@ class Explorer:
         With `count`, a list of up to that many that don't waste each other, which is empty when
         the search is over. Tell them all, in any order, before asking again.
         """
-        if count is not None and count < 1:
-            raise UsageError(f"count must be at least 1, not {count}.")
+        if count is not None:
+            whole_number("count", count, 1)
         self._asked = self._clock()
         choices = (c for c in self.policy.choose(self.belief) if c.gaze not in self._unreached)
         gazes: list[Gaze] = []

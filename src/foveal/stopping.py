@@ -2,9 +2,8 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Integral
 
-from foveal.errors import UsageError
+from foveal.errors import UsageError, whole_number
 from foveal.protocols import Choice
 from foveal.record import Progress
 
@@ -35,8 +34,8 @@ class Stopping:
     first: bool = False
 
     def __post_init__(self) -> None:
-        if self.looks is not None and not (isinstance(self.looks, Integral) and self.looks >= 1):
-            raise UsageError(f"looks must be a whole number from 1 up, not {self.looks!r}.")
+        if self.looks is not None:
+            whole_number("looks", self.looks, 1)
         if self.recall is not None and not 0 < self.recall <= 1:
             raise UsageError(f"recall must be above 0 and at most 1, not {self.recall!r}.")
         if self.seconds is not None and not 0 < self.seconds < math.inf:

@@ -56,6 +56,20 @@ def test_inside_the_box_of_another_of_its_class(outer, options):
     assert world.matches(world.explore(**options).objects)
 
 
+@pytest.mark.parametrize("height", [300, 700, 1600])
+def test_one_near_person_before_a_far_crowd(height):
+    crowd = scattered(40, 40, size=(3840, 280)).xyxy
+    world = World([(1000, 400, 1000 + 0.8 * height, 400 + height), *crowd], score=0.7)
+    objects = world.explore(looks=14).objects
+    assert objects.confidence[boxes.sizes(objects.xyxy) > 200] == pytest.approx([0.8], abs=0.2)
+
+
+def test_one_far_person_behind_near_ones():
+    near = [(x, 400, x + 750, 1600) for x in (100, 1000, 2000)]
+    world = World([*near, (3000, 300, 3025, 335)], score=0.7)
+    assert world.matches(world.explore(recall=1, min_confidence=0.5).objects)
+
+
 @pytest.mark.parametrize("pitch", [28, 32, 40])
 @pytest.mark.parametrize("cues", [True, False])
 def test_two_hundred_packed_close(pitch, cues):

@@ -39,10 +39,12 @@ def test_a_panorama_takes_six_overviews_and_then_goes_to_the_cues():
 
 
 @pytest.mark.parametrize("camera", [None, "ptz"])
-def test_an_empty_sphere_costs_no_more_than_a_tour(camera):
-    run = Globe([]).explore(camera=camera)
+def test_an_empty_sphere_costs_no_more_than_a_survey_and_a_tour(camera):
+    run, tour = (Globe([]).explore(camera=camera, policy=policy) for policy in (None, "raster"))
+    # A panorama's tour begins with the survey, and a camera's doesn't.
+    survey = poses.survey(Explorer(SIZE, camera=camera).retina) if camera else []
     assert run.stopped == "converged"
-    assert len(run.looks) <= 1.2 * len(Globe([]).explore(camera=camera, policy="raster").looks)
+    assert len(run.looks) <= 1.1 * (len(survey) + len(tour.looks))
 
 
 def test_looking_everywhere_finds_what_gives_no_cue():

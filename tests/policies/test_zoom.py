@@ -33,7 +33,7 @@ def test_with_no_option_it_finds_them_and_stops_by_itself():
 def test_with_no_cues_it_sweeps_about_as_tiling_does(seed):
     world = scattered(25, 30, seed, cues=False, needs=24)
     run = world.explore()
-    assert len(run.objects) >= 22
+    assert len(run.objects) >= 23
     assert run.detector_calls < len(tiles(UHD, (416, 416)))
 
 

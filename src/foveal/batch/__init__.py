@@ -4,7 +4,6 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from foveal.batch.inputs import Inputs
 from foveal.batch.job import Job
 from foveal.batch.job import Outcome as Outcome
 from foveal.detectors import DetectorSpec
-from foveal.errors import InputError, UsageError, as_wrong_call
+from foveal.errors import InputError, UsageError, as_wrong_call, whole_number
 from foveal.files import remove_partial
 from foveal.outputs import FORMATS, Collection, Subject, result_json
 
@@ -49,8 +48,8 @@ class Batch:
     ) -> None:
         if workers is not None and scheduler is not None:
             raise UsageError("Give workers or a scheduler, not both.")
-        if workers is not None and not (isinstance(workers, Integral) and workers >= 1):
-            raise UsageError(f"workers must be a whole number from 1 up, not {workers!r}.")
+        if workers is not None:
+            whole_number("workers", workers, 1)
         self.out, self._workers, self._scheduler = Path(out), workers or 1, scheduler
         self._formats = list(dict.fromkeys(["json", *outputs.parse_formats(formats)]))
         if annotations and "coco" not in self._formats:

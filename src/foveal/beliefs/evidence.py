@@ -18,6 +18,8 @@ from foveal.record import FOUND
 
 #: The size of objects, in scene pixels, expected before any is found.
 USUAL_SIZE = 32.0
+#: The model has met few scenes whose typical object, and few objects, are larger than these.
+LARGEST_TYPICAL, LARGEST = 80.0, 300.0
 #: Resolutions are compared in half octaves. The first stands for none.
 LEVELS = 2 ** (np.arange(-8, 3) / 2)
 #: Sizes are compared in thirds of an octave.
@@ -71,6 +73,7 @@ def track_features(chart: Chart, tracks: Tracks, here: Residents, habits: Habits
     peers = np.maximum((by_size @ SIZE_KERNEL)[label, size_bin] - vote, 0)
     kin = np.maximum(by_size.sum(axis=1)[label] - vote, 0)
     neighbours = np.maximum(chart.spread(chart.gather(here.cells, vote), 1)[here.cells] - vote, 0)
+    excess = _excess(here.log_size, vote**2)
 
     return np.array(
         [
@@ -81,8 +84,8 @@ def track_features(chart: Chart, tracks: Tracks, here: Residents, habits: Habits
             missed / (hit + missed),
             np.log(sums[column.COUNT]),
             sums[column.LOG_SIZE] / hit,
-            np.log(tracks.resolution[rows] + 0.1),
-            here.log_size,
+            np.log(tracks.resolution[rows] * np.exp(excess) + 0.1),
+            here.log_size - excess,
             np.abs(np.log(width / height)),
             (tracks.side_weight.take(rows, axis=0) == 0).any(axis=1),
             np.sqrt(sums[column.RIVAL] / hit),
@@ -97,6 +100,17 @@ def track_features(chart: Chart, tracks: Tracks, here: Residents, habits: Habits
         ],
         np.float32,
     )
+
+
+def _excess(log_size: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """The log of the factor by which to shrink each track's scene before it is judged.
+
+    A photo with more pixels shows the detector the same things, so it should mean the same.
+    """
+    usual = np.log(USUAL_SIZE)
+    typical = (weight @ log_size + 0.1 * usual) / (weight.sum() + 0.1)
+    of_scene = np.minimum(typical - np.log(LARGEST_TYPICAL), log_size - usual)
+    return np.maximum(np.maximum(of_scene, log_size - np.log(LARGEST)), 0)
 
 
 def doubt_features(
@@ -155,6 +169,11 @@ class Tally:
             probed=seen.sum() - seen.cumsum(),
         )
 
+    @property
+    def trust(self) -> float:
+        """How well first looks have foretold what closer ones found, 0..1."""
+        return (self.foreseen + 0.2) / (self.checked + 0.5)
+
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(*map(operator.add, vars(self).values(), vars(other).values()))
 
@@ -188,12 +207,11 @@ def cell_features(
     amounts = np.log(spread[:, [0, 1, 3]].reshape(9, -1) + 0.004)
 
     seen = np.log(np.maximum(chart.seen, 0.05))
-    trust = (totals.foreseen + 0.2) / (totals.checked + 0.5)
     lapses = (totals.overlooked + 0.02) / (totals.checked + 0.1)
     # How many objects closer looks have found in a cell that had been seen as this one has.
     surprise = np.log((totals.surprises + 0.3) / (totals.probed + 300))[_level(chart.seen)]
     rows = [
-        *(seen, local_size, local_size + seen, amounts[0], trust, lapses, habits.softmax),
+        *(seen, local_size, local_size + seen, amounts[0], totals.trust, lapses, habits.softmax),
         *amounts[1:],
         surprise,
         np.log1p(chart.visits),

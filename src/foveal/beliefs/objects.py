@@ -10,6 +10,7 @@ import numpy as np
 from foveal import boxes
 from foveal.beliefs import evidence
 from foveal.beliefs.chart import Chart, divide
+from foveal.beliefs.confidence import confidence_of
 from foveal.beliefs.evidence import USUAL_SIZE, Habits, Residents, Tally
 from foveal.beliefs.forecast import Forecast, Luck, Verdict
 from foveal.beliefs.tracks import DUPLICATE, Tracks
@@ -101,9 +102,8 @@ class ObjectBelief:
             chart, tracks = self.chart(index), self.tracks
             here = Residents.of(chart, tracks)
             features = evidence.track_features(chart, tracks, here, self._habits)
-            confidence = self.model.confidence(features) * (
-                1 - tracks.crowding[here.rows, DUPLICATE]
-            )
+            confidence = confidence_of(self.model.existence, features)
+            confidence *= 1 - tracks.crowding[here.rows, DUPLICATE]
             tally = Tally.of(chart, tracks, here, confidence)
             self._verdicts[index] = Verdict(here, features, confidence, tally)
         return self._verdicts[index]

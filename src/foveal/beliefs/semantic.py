@@ -8,10 +8,10 @@ from foveal.beliefs.fusion import PRIOR
 from foveal.beliefs.grid import Grid
 from foveal.classes import Classes
 from foveal.detections import Detections
-from foveal.errors import UsageError, unknown_name
+from foveal.errors import UsageError, unknown_name, whole_number
 from foveal.observation.dirichlet import ScoreModel, on_simplex, scores_by
 from foveal.record import FOUND, Gaze, Look, Objects, Progress, Size
-from foveal.retinas.fixating import FixatingRetina, one_or_two, whole_number
+from foveal.retinas.fixating import FixatingRetina, one_or_two
 
 #: Each fusion method's rule, and whether it reads the observation model.
 METHODS = {

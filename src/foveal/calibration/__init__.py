@@ -9,10 +9,9 @@ from foveal import names
 from foveal.calibration.scope import labels_for, spread
 from foveal.classes import ClassSpec
 from foveal.detectors import DetectorSpec, load_detector
-from foveal.errors import InputError
+from foveal.errors import InputError, whole_number
 from foveal.labelled.data import Truth
 from foveal.observation.stored import Calibration
-from foveal.retinas.fixating import whole_number
 from foveal.retinas.named import FIXATING, fixating_retina
 from foveal.scenes import list_images, open_scene
 

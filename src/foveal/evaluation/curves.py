@@ -13,7 +13,7 @@ from foveal.api import explore
 from foveal.calibration.scope import labels_for, spread
 from foveal.classes import ClassSpec
 from foveal.detectors import DetectorSpec, load_detector
-from foveal.errors import InputError
+from foveal.errors import InputError, whole_number
 from foveal.evaluation import plots
 from foveal.evaluation.cells import CellTruth
 from foveal.evaluation.metrics import Judged, Ranking, centred, mean_over_images, resamples
@@ -22,7 +22,6 @@ from foveal.evaluation.tables import table
 from foveal.explorer import Explorer
 from foveal.files import replacing
 from foveal.labelled.data import Truth
-from foveal.retinas.fixating import whole_number
 
 FORMAT = 1
 TITLES = {"ap": "AP", "ap50": "AP50", "f1": "F1", "cell_f1": "Cell F1"}

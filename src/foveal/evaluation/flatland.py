@@ -3,7 +3,6 @@
 import dataclasses
 import math
 import multiprocessing
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import NamedTuple, TypeVar
@@ -11,6 +10,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from foveal.detectors.runtime import usable_cores
 from foveal.search.flatland import Episode, Posterior, Settings, Trial, World, authority, values
 from foveal.search.flatland.policies import FINE, simulate
 from foveal.search.run import Outcome
@@ -39,8 +39,7 @@ TRADE_OFF = Settings(centres=10, lengths=(0.12, 0.24), exclude=False, max_steps=
 def each(job: Callable[[int], Result], count: int, workers: int | None = None) -> Iterator[Result]:
     """job(0), …, job(count − 1) in order, on `workers` processes; by default one for each core."""
     if workers is None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        workers = min(cores or 1, count // 8)  # starting a process costs about 8 worlds
+        workers = min(usable_cores(), count // 8)  # starting a process costs about 8 worlds
     if workers <= 1:
         yield from map(job, range(count))
         return

@@ -13,7 +13,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foveal import boxes
 from foveal.labelled.data import Truth
 from foveal.record import Objects
 
@@ -82,19 +81,9 @@ class Judged:
 
     @classmethod
     def of(cls, truth: Truth, found: Objects) -> "Judged":
-        """`Truth.judge` at every overlap at once."""
         best = np.argsort(-found.confidence, kind="stable")[:MOST_BOXES]
         xyxy, labels = found.xyxy[best], [found.labels[row] for row in best.tolist()]
-        alike = np.array(labels, str)[:, None] == np.array(truth.labels, str)
-        shared = boxes.shared_area(xyxy[:, None], truth.xyxy[truth.crowd]) * alike[:, truth.crowd]
-        inside = shared.max(axis=1, initial=0) / np.maximum(boxes.areas(xyxy), 1e-12)
-        verdicts = np.where(inside >= OVERLAPS[:, None], np.nan, 0)
-        fit = boxes.iou(xyxy, truth.xyxy) * (alike & ~truth.crowd)
-        free = np.ones((len(OVERLAPS), len(truth.labels)), bool)
-        for row in (fit >= OVERLAPS[0]).any(axis=1).nonzero()[0].tolist():
-            offers = fit[row] * free
-            right = (offers.max(axis=1) >= OVERLAPS).nonzero()[0]
-            verdicts[right, row], free[right, offers.argmax(axis=1)[right]] = 1, False
+        verdicts = truth.judge(xyxy, labels, OVERLAPS)
         positives = [k for k, crowd in zip(truth.labels, truth.crowd, strict=True) if not crowd]
         return cls(labels, found.confidence[best], verdicts, positives)
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from foveal import boxes
 
@@ -16,17 +17,23 @@ class Truth:
     labels: list[str]
     crowd: np.ndarray
 
-    def judge(self, xyxy: np.ndarray, labels: list[str], overlap: float = 0.5) -> np.ndarray:
-        """COCO's verdict on boxes given best first: 1 right, 0 wrong, NaN inside a crowd."""
+    def judge(self, xyxy: np.ndarray, labels: list[str], overlap: ArrayLike = 0.5) -> np.ndarray:
+        """COCO's verdict on N boxes given best first: 1 right, 0 wrong, NaN inside a crowd.
+
+        It is (N,) for one least overlap, and (overlaps, N) for several.
+        """
+        least = np.atleast_1d(overlap)
         alike = np.array(labels, str)[:, None] == np.array(self.labels, str)
         shared = boxes.shared_area(xyxy[:, None], self.xyxy[self.crowd]) * alike[:, self.crowd]
-        ignored = (shared >= overlap * boxes.areas(xyxy)[:, None]).any(axis=1)
-        verdict = np.where(ignored, np.nan, 0)
+        inside = shared.max(axis=1, initial=0) / np.maximum(boxes.areas(xyxy), 1e-12)
+        verdicts = np.where(inside >= least[:, None], np.nan, 0)
         fit = boxes.iou(xyxy, self.xyxy) * (alike & ~self.crowd)
-        for row in (fit >= overlap).any(axis=1).nonzero()[0]:
-            if fit[row, best := fit[row].argmax()] >= overlap:
-                verdict[row], fit[:, best] = 1, 0
-        return verdict
+        free = np.ones((len(least), len(self.labels)), bool)
+        for row in (fit >= least.min()).any(axis=1).nonzero()[0].tolist():
+            offers = fit[row] * free
+            right = (offers.max(axis=1) >= least).nonzero()[0]
+            verdicts[right, row], free[right, offers.argmax(axis=1)[right]] = 1, False
+        return verdicts if np.ndim(overlap) else verdicts[0]
 
 
 @dataclass(frozen=True, eq=False)

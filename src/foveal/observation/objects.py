@@ -5,12 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from foveal.observation.regression import Regression, sigmoid
+from foveal.observation.regression import Regression
 
 #: A look must raise a place's resolution by this factor to show anything new.
 LEAST_STEP = 1.1
-#: No context raises a weak score's log-odds by much more than this: 0.05 never passes 0.3.
-MOST_BOOST = 1.9
 REGRESSIONS = ("existence", "doubt", "density", "reach", "shortfall")
 #: `ObjectModel.reach` reads this many of a cell's features. Given more, it overfits.
 REACH_FEATURES = 7
@@ -59,11 +57,6 @@ class ObjectModel:
         """The weight of a look's evidence on an object: it rises later than the chance of
         detection does, since a box that is barely found is also badly placed."""
         return self.detection(size / 1.3) ** 2
-
-    def confidence(self, features: np.ndarray) -> np.ndarray:
-        """`features[2]` is the logit of a track's best score."""
-        odds = self.existence(features)[0]
-        return sigmoid(np.minimum(odds, features[2] + MOST_BOOST + 2 * np.exp(features[2])))
 
     def to_dict(self) -> dict[str, Any]:
         fitted = {name: getattr(self, name).to_dict() for name in REGRESSIONS}

@@ -54,8 +54,9 @@ class Calibration:
         ):
             if own and used and own != used:
                 raise UsageError(
-                    f"The calibration was fitted for the {kind} {own!r}, not {used!r}. "
-                    "Fit another with `foveal calibrate`."
+                    f"The calibration was fitted for the {kind} {own!r}, not {used!r}. Fit another "
+                    f"with `foveal calibrate FOLDER --retina {retina or self.retina} --detector "
+                    "MODEL --out FILE`, and give it as --calibration."
                 )
 
     def model(self, kind: str, read: Callable[[Any], M]) -> M:

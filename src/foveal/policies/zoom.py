@@ -21,6 +21,9 @@ WORTH = 0.004
 WORTH_POWER = 1.1
 #: With less information than this once most of it is seen sharply, a scene is taken to be empty.
 HOPELESS = 0.1
+#: Under this trust, first looks have foretold none of some eight finds. A sweep at the scene's own
+#: resolution is then worth its calls, until this share is done.
+BLIND, SWEPT = 0.025, 0.9
 #: A wide look also brings cues for later ones, so its gain counts 1 / resolution to this power.
 #: From a detector that gives no cues it counts that much less, as it will have to be repeated.
 FORESIGHT = 0.4
@@ -47,12 +50,14 @@ def cell_values(forecast: Forecast, resolution: np.ndarray, needed: float | None
 
 def stages(belief: ObjectBelief) -> Iterator[tuple[float | None, float]]:
     """For each of `InformationPolicy`'s stages, the resolution `needed` and the least value."""
-    mass = belief.totals().mass
+    totals = belief.totals()
     overall, recent = belief.luck.factors()
     # A run of finds is heeded at once. A lull isn't, as the recent factor then returns to 1.
     luck = max(overall, recent) if recent > 1 else overall
-    hopeless = mass < HOPELESS and belief.progress().seen_sharply > 0.8
-    yield None, np.inf if hopeless else WORTH * (0.1 + mass) ** WORTH_POWER / luck
+    hopeless = totals.mass < HOPELESS and belief.progress().seen_sharply > 0.8
+    yield None, np.inf if hopeless else WORTH * (0.1 + totals.mass) ** WORTH_POWER / luck
+    if totals.trust < BLIND and belief.progress().seen_sharply < SWEPT:
+        yield min(belief.needed_resolution(), 1), 1e-9
     yield belief.needed_resolution(), 0
     yield None, 0
 

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from foveal.errors import UsageError
+from foveal.errors import UsageError, whole_number
 from foveal.protocols import Scene
 from foveal.record import Gaze, Size, Window
 from foveal.retinas.aperture import Aperture
@@ -130,11 +129,3 @@ def one_or_two(name: str, value: ArrayLike) -> tuple[Any, Any]:
     if len(numbers) not in (1, 2) or numbers.dtype.kind not in "iuf":
         raise UsageError(f"{name} is one number or two, not {value!r}.")
     return numbers[0].item(), numbers[-1].item()
-
-
-def whole_number(name: str, value: int, least: int, most: float = math.inf) -> int:
-    """A setting that must be a whole number within limits."""
-    if not (isinstance(value, Integral) and least <= value <= most):
-        limits = f"from {least} " + ("up" if most == math.inf else f"to {most}")
-        raise UsageError(f"{name} must be a whole number {limits}, not {value!r}.")
-    return int(value)

@@ -14,7 +14,7 @@ from foveal.calibration import calibrate
 from foveal.calibration.scope import labels_for, spread
 from foveal.detections import Detector
 from foveal.detectors import DetectorSpec, identity_of, load_detector, name_of
-from foveal.errors import InputError, UsageError, require, unknown_name
+from foveal.errors import InputError, UsageError, require, unknown_name, whole_number
 from foveal.evaluation import plots
 from foveal.evaluation.cache import CachedDetector
 from foveal.evaluation.tables import table
@@ -22,7 +22,6 @@ from foveal.evaluation.thesis import gazes, questions, scores
 from foveal.evaluation.thesis.bench import Bench, Findings, Photo, Track
 from foveal.files import cache_folder, replacing
 from foveal.observation.stored import Calibration, shipped
-from foveal.retinas.fixating import whole_number
 from foveal.scenes import open_scene
 
 #: YOLO's observation model is fitted on this many other photos.
