@@ -10,6 +10,9 @@ from foveal.errors import UsageError, unknown_name
 #: "person,vehicle=car+bus", ["person", "vehicle=car+bus"] or {"vehicle": ["car", "bus"]}.
 ClassSpec = str | Iterable[str] | Mapping[str, str | Iterable[str]] | None
 
+#: With more wanted classes than this, a search is for whatever is there.
+MANY = 10
+
 
 class Classes:
     """Maps a detector's scores to columns: the wanted labels first, then its other classes.

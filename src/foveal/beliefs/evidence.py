@@ -12,6 +12,7 @@ from foveal import boxes
 from foveal.beliefs import tracks as column
 from foveal.beliefs.chart import Chart
 from foveal.beliefs.tracks import Tracks
+from foveal.classes import MANY
 from foveal.detections import Detections
 from foveal.observation.regression import logit
 from foveal.record import FOUND
@@ -219,7 +220,7 @@ def cell_features(
         np.minimum(seen, 0) * chart.texture[0],
         chart.textured,
         np.log((totals.mass + 0.1) / totals.area),
-        tracks.classes.wanted > 10,
+        tracks.classes.wanted > MANY,
         habits.gives_cues,
         np.log(len(seen)),  # a photo of more pixels seldom holds as many more objects
     ]

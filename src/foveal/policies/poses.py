@@ -16,6 +16,8 @@ from foveal.retinas.sphere import FACES, OVERVIEW, SphereRetina
 
 #: Neighbouring poses lie this share of their view apart, and at least this many cells.
 PITCH, FINEST_PITCH = 0.2, 0.75
+#: Where a move is free, views are placed as if their edges cut this many cells further in.
+INSET = 0.4
 
 
 def lattice(retina: SphereRetina, resolution: float) -> np.ndarray:
@@ -84,7 +86,8 @@ def footprints(facet: Facet, poses: np.ndarray, retina: SphereRetina) -> sparse.
     # A little deeper than the belief asks, so that rounding can't promise a cell that isn't seen.
     kept = (depth >= IN_VIEW + 1e-3).nonzero()[0]
     starts = np.searchsorted(cell[kept], np.arange(len(facet.area) + 1))
-    weights = taper(depth[kept]), pose[kept].astype(np.int32), starts.astype(np.int32)
+    inset = 0 if retina.camera else INSET
+    weights = taper(depth[kept] - inset), pose[kept].astype(np.int32), starts.astype(np.int32)
     return sparse.csc_array(weights, shape=(len(poses), len(facet.area)))
 
 

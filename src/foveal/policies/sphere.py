@@ -9,8 +9,10 @@ from scipy import sparse
 
 from foveal.beliefs.forecast import Forecast
 from foveal.beliefs.sphere import SphereBelief
+from foveal.classes import MANY
 from foveal.observation.objects import LEAST_STEP
 from foveal.policies import poses, travel
+from foveal.policies.variety import variety
 from foveal.policies.windows import CLOSEST, STEPS
 from foveal.policies.zoom import cell_values, stages
 from foveal.protocols import Choice
@@ -18,7 +20,9 @@ from foveal.record import Gaze
 from foveal.retinas.sphere import SphereRetina
 
 #: A first view of a place is valued at this share of what such a place has held so far.
-CURIOSITY = 0.3
+CURIOSITY = 0.5
+#: See `zoom.FORESIGHT`. On a sphere the survey is sharp enough to have brought most of the cues.
+FORESIGHT = 0.0
 #: A widest view is always made while more than this share of it is new.
 SLIVER = 0.02
 #: What a camera has failed this many times to show is given up.
@@ -28,8 +32,8 @@ INSTANT = 0.01
 
 #: Indices of cells, by region.
 Cells = dict[int, np.ndarray]
-#: By pose, the information in view, and the area that has never been.
-Bid = tuple[np.ndarray, np.ndarray | float]
+#: By pose: the information in view, that weighted by `variety`, and the area never yet in view.
+Bid = tuple[np.ndarray, np.ndarray, np.ndarray | float]
 
 
 class SpherePolicy:
@@ -171,10 +175,10 @@ class SpherePolicy:
         forecasts, totals = belief.forecasts(), belief.totals()
         usual = (totals.mass + sum(f.information.sum() for f in forecasts.values())) / totals.area
         wide *= CURIOSITY * usual
-        for index, forecast in forecasts.items():
-            information, new = self._bid(belief, index, forecast, needed, claimed)
-            closer += information + CURIOSITY * usual * new
-        closer[closer <= worth] = 0
+        bids = [self._bid(belief, index, f, needed, claimed) for index, f in forecasts.items()]
+        information, preferred, new = map(sum, zip(*bids, strict=True))
+        new = CURIOSITY * usual * new
+        closer += (preferred + new) * (information + new > worth)
         return values
 
     def _bid(
@@ -194,8 +198,11 @@ class SpherePolicy:
         shown = self._footprint(belief, index, 1)
         # A first view finds more for being closer, about as the root of its zoom.
         unseen = np.outer(np.sqrt(levels / self.retina.widest), facet.area - facet.valid) * counted
-        information = shown @ (cell_values(forecast, levels, needed) * counted).ravel()
-        bid = information, shown @ unseen.ravel() if unseen.any() else 0.0
+        gains = cell_values(forecast, levels, needed, FORESIGHT) * counted
+        information = preferred = shown @ gains.ravel()
+        if belief.classes.wanted > MANY and not self.retina.camera:
+            preferred = shown @ (gains * variety(belief, forecast)).ravel()
+        bid = information, preferred, shown @ unseen.ravel() if unseen.any() else 0.0
         if plain:
             self._bids[index, needed] = forecast, bid
         return bid

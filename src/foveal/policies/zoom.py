@@ -36,12 +36,14 @@ def overviews(belief: ObjectBelief, retina: ZoomRetina) -> Iterator[Choice]:
             yield Choice(retina.gaze(windows.surroundings(region, retina)))
 
 
-def cell_values(forecast: Forecast, resolution: np.ndarray, needed: float | None) -> np.ndarray:
+def cell_values(
+    forecast: Forecast, resolution: np.ndarray, needed: float | None, foresight: float = FORESIGHT
+) -> np.ndarray:
     """What each cell adds to a look's value, (resolutions, cells): its information or, given a
     resolution that is `needed`, what the look brings up to that."""
     gains = forecast.gain(resolution[:, None])
     if needed is None:
-        return gains * resolution[:, None] ** (-FORESIGHT if forecast.cued else FORESIGHT)
+        return gains * resolution[:, None] ** (-foresight if forecast.cued else FORESIGHT)
     sharp_enough = resolution * LEAST_STEP >= min(needed, resolution.max())
     widest = sharp_enough & (resolution < LEAST_STEP * resolution[sharp_enough].min())
     # The root favours windows that cover much over those that leave slivers.
