@@ -38,6 +38,7 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=6, help="panoramas to use")
     parser.add_argument("--every", type=int, default=1, help="take every so many drone images")
     parser.add_argument("--detector", help="the default is the YOLOv8n in detectors/")
+    parser.add_argument("--calibration", type=Path, help="such as one fitted without drone4k")
     args = parser.parse_args()
     spec = args.detector or args.data / "detectors/yolov8n_int8_640.onnx"
     detector = CachedDetector(foveal.load_detector(spec))
@@ -48,6 +49,7 @@ def main() -> None:
             folder = write_panoramas(photos, args.out / args.photos, args.count)
         labelled = read_labelled(folder)
         options = {"classes": labelled.classes, "panorama": name == "panoramas"}
+        options["calibration"] = args.calibration
         curves = {}
         images = labelled.images[
             slice(args.count) if options["panorama"] else slice(0, None, args.every)
@@ -89,10 +91,11 @@ def report(curves: dict[str, list[np.ndarray]], full: str) -> str:
     seconds = {
         k: np.where(v.any(axis=1), SECONDS[v.argmax(axis=1)], math.inf) for k, v in reached.items()
     }
-    best = min((k for k in seconds if k.startswith("tour")), key=lambda k: seconds[k][0])
+    best = np.min([taken for k, taken in seconds.items() if k.startswith("tour")], axis=0)
     rows = []
     for method, taken in seconds.items():
-        ratio = f"{Estimate.of(np.nan_to_num(taken / seconds[best], posinf=math.inf)):.2f}"
+        # In each draw of the images, against the tour that is best in that draw.
+        ratio = f"{Estimate.of(taken / best):.2f}"
         cells = [f"{taken[0]:.1f}", ratio] if taken[0] < math.inf else ["never", ""]
         rows.append([method, f"{summed[method][0, -1]:.0f}", *cells])
     return table(["Method", "Finds", "Seconds to 90%", "Over the best tour"], rows)

@@ -1,10 +1,11 @@
 """Synthetic panoramas: COCO photos hung on the sphere at known poses and sizes."""
 
-import json
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
+from collage import write_collages
 
 from foveal import sphere
 from foveal.pixels import resize
@@ -23,32 +24,24 @@ def write_panoramas(coco: Path, out: Path, count: int, seed: int = 0) -> Path:
     In each, one photo lies across the seam, two at 60° to 75° of latitude, and the others evenly
     over the sphere below 70°. Behind them is a cloudy wash of colour.
     """
-    if (out / "annotations.json").exists():
-        return out
     rng = np.random.default_rng(seed)
-    source = json.loads((coco / "annotations.json").read_text())
-    photos = iter(np.tile(rng.permutation(source["images"]), count))
-    images, annotations = [], []
-    (out / "images").mkdir(parents=True, exist_ok=True)
-    for number in range(1, count + 1):
+
+    def paint(number, photos, place, path):
         canvas = _background(rng)
         for frame, span in _poses(COUNTS[(number - 1) % len(COUNTS)], rng):
             photo = next(photos)
             size = np.array([photo["width"], photo["height"]])
             focal = size.max() / 2 / np.tan(span / 2)
-            _hang(canvas, cv2.imread(coco / "images" / photo["file_name"]), frame, focal)
-            for label in source["annotations"]:
-                if label["image_id"] == photo["id"]:
-                    corner, sides = np.reshape(label["bbox"], (2, 2))
-                    box = _box_around(frame, (corner - size / 2) / focal, sides / focal).tolist()
-                    place = {"bbox": box, "area": box[2] * box[3], "image_id": number}
-                    annotations.append(label | place | {"id": len(annotations) + 1})
-        name, (width, height) = f"{number:03}.jpg", IMAGE.size
-        cv2.imwrite(out / "images" / name, canvas, [cv2.IMWRITE_JPEG_QUALITY, 92])
-        images.append({"id": number, "file_name": name, "width": width, "height": height})
-    labels = {"images": images, "annotations": annotations, "categories": source["categories"]}
-    (out / "annotations.json").write_text(json.dumps(labels))
-    return out
+            _hang(canvas, cv2.imread(photo["path"]), frame, focal)
+            place(photo, partial(_moved, frame, size, focal))
+        cv2.imwrite(path, canvas, [cv2.IMWRITE_JPEG_QUALITY, 92])
+
+    return write_collages(coco, out, count, IMAGE.size, paint, rng)
+
+
+def _moved(frame: np.ndarray, size: np.ndarray, focal: float, box: list[float]) -> np.ndarray:
+    corner, sides = np.reshape(box, (2, 2))
+    return _box_around(frame, (corner - size / 2) / focal, sides / focal)
 
 
 def _background(rng: np.random.Generator) -> np.ndarray:
