@@ -94,3 +94,12 @@ def test_real_exports_find_the_cats(data, name):
     cats = found[found.scores[:, found.names.index("cat")] > 0.3]
     assert boxes.iou(CATS, cats.xyxy).max(axis=1).min() > 0.7
     assert np.count_nonzero(cats.scores[0]) > 1
+
+
+def test_number_types_are_those_of_the_onnx_package():
+    import onnx
+
+    from foveal.detectors.onnx_file import DTYPES
+
+    for number, name in DTYPES.items():
+        assert np.dtype(name) == onnx.helper.tensor_dtype_to_np_dtype(number)

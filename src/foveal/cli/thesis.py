@@ -41,7 +41,7 @@ def thesis(
 ) -> None:
     """Figures 4.1 to 4.8 of Simões (2021), each claim beside our figure, and its open questions.
 
-    The first run makes about 10,000 detector calls. They are kept, and later runs take seconds.
+    The first run makes about 9,000 detector calls. They are kept, and later runs take seconds.
     """
     from foveal.evaluation.thesis import reproduce
 

@@ -1,13 +1,15 @@
 """What an ONNX file says about itself."""
 
+import functools
 import hashlib
+import importlib.util
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import onnx
 from google.protobuf.message import DecodeError
 
 from foveal.detectors.model import GPU_BATCH
@@ -16,6 +18,8 @@ from foveal.errors import InputError
 
 #: Dynamic quantisation, which ONNX Runtime runs about twice as fast as OpenVINO does.
 INTEGER_OPERATORS = frozenset({"ConvInteger", "MatMulInteger"})
+#: By `onnx.TensorProto.DataType`, those that a detector takes or gives.
+DTYPES = {1: "f4", 2: "u1", 6: "i4", 7: "i8", 9: "bool", 10: "f2", 11: "f8"}
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ class OnnxFile:
     def read(cls, path: str | Path) -> "OnnxFile":
         content = Path(path).read_bytes()
         try:
-            model = onnx.load_model_from_string(content)
+            model = _schema().ModelProto.FromString(content)
         except DecodeError as error:
             raise InputError(f"{path} is not an ONNX file, or is damaged.") from error
         graph = model.graph
@@ -125,8 +129,20 @@ class OnnxFile:
         )
 
 
-def _tensor(value: onnx.ValueInfoProto) -> Tensor:
+@functools.cache
+def _schema() -> Any:
+    """The `onnx` package's protobuf classes alone. The rest of it takes 0.7 s to import."""
+    package = importlib.util.find_spec("onnx")
+    assert package and package.origin
+    source = Path(package.origin).with_name("onnx_ml_pb2.py")
+    spec = importlib.util.spec_from_file_location("onnx.onnx_ml_pb2", source)
+    assert spec and spec.loader
+    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+    return module
+
+
+def _tensor(value: Any) -> Tensor:
     kind = value.type.tensor_type
-    dtype = onnx.helper.tensor_dtype_to_np_dtype(kind.elem_type or onnx.TensorProto.STRING)
+    dtype = DTYPES.get(kind.elem_type, "object")
     shape = tuple(dim.dim_value if dim.dim_value > 0 else None for dim in kind.shape.dim)
     return Tensor(value.name, shape, np.dtype(dtype))
