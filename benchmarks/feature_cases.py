@@ -18,6 +18,7 @@ INPUTS = {
     "folder": (1, 3, 30),
     "map": ("nav2_tb3_sandbox", "aws_small_house", "nav2_warehouse"),
     "count": (2, 10, 100),
+    "scores": (1_000, 10_000, 100_000),
 }
 LOOKS = {"looks": 8}
 
@@ -42,7 +43,8 @@ class Case:
     def words(self, source: Path | int, out: Path, options: dict) -> list[str]:
         file = {"calibrate": "fit.json", "foveate": "seen.png"}.get(self.command, "")
         flags = (f"--{k}" if v is True else f"--{k}={v}" for k, v in options.items())
-        return [*self.command.split(), str(source), f"--out={out / file}", *flags]
+        written = [] if "json" in options else [f"--out={out / file}"]
+        return [*self.command.split(), str(source), *written, *flags]
 
 
 def explore(source, out, format="json", **options):
@@ -84,8 +86,12 @@ def building(source, _out, json, policy="tour"):
     return site, simulate(site, 0, 0, policy=policy)
 
 
-def scores(count):
-    return np.random.default_rng(0).dirichlet(np.ones(80), 1000 * count)
+def on_scores(function: str) -> Case:
+    def call(scores, _out):
+        getattr(foveal, function)(scores)
+        return scores.nbytes
+
+    return Case("scores", None, call, detects=False, copied=int)
 
 
 def cases() -> dict[str, Case]:
@@ -137,22 +143,16 @@ def cases() -> dict[str, Case]:
             detects=False,
             copied=lambda made: made[1].outcome.steps * made[0].floor.open.size * 8,
         )
-    for name, function in (("fuse", "fuse"), ("fit_dirichlet", "fit_dirichlet")):
-        found[name] = Case(
-            "count",
-            None,
-            lambda count, _, function=function: (getattr(foveal, function)(x := scores(count)), x),
-            detects=False,
-            copied=lambda made: made[1].nbytes,
-        )
-    return found
+    return found | {name: on_scores(name) for name in ("fuse", "fit_dirichlet")}
 
 
-def source_of(kind: str, size: str, data: Path, work: Path, geo: bool = False) -> Path | int:
+def source_of(kind: str, size: str, data: Path, work: Path, geo: bool = False):
     """The input, which is made from the photos of `coco/test` if it isn't there yet."""
     spec = INPUTS[kind][SIZES.index(size)]
     if kind == "count":
         return spec
+    if kind == "scores":
+        return np.random.default_rng(0).dirichlet(np.ones(80), spec)
     if kind == "map":
         return min((data / "maps" / spec).glob("*.yaml"))
     path = work / f"{kind}-{size}{'' if kind == 'folder' else '.tif' if geo else '.jpg'}"

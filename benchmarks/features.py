@@ -36,10 +36,10 @@ def in_a_process(args: argparse.Namespace, name: str, task: str) -> tuple[float,
     return seconds, json.loads(done.stdout.splitlines()[-1])
 
 
-def decoding(source: Path | int) -> float:
+def decoding(source: object) -> float:
     import cv2
 
-    if isinstance(source, int):
+    if not isinstance(source, Path):
         return 0.0
     folder = source.parent if source.suffix == ".yaml" else source
     files = [p for p in folder.rglob("*") if p.suffix in (".jpg", ".png", ".pgm")] or [source]

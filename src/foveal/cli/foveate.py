@@ -51,5 +51,6 @@ def foveate(
     name = f"{kind}:{','.join(settings)}"
     view = foveation.foveate(image, (x, y) if at else None, retina=name, cortex=cortex)
     with replacing(out) as scratch:
-        Image.fromarray(view).save(scratch)
+        # PNG's default effort takes several times as long as the retina does.
+        Image.fromarray(view).save(scratch, compress_level=1)
     say(f"Wrote {out}, {view.shape[1]}×{view.shape[0]}")
