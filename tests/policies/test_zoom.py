@@ -6,6 +6,7 @@ from foveal import Explorer, Gaze, boxes, explore
 from foveal.beliefs.chart import Chart
 from foveal.errors import UsageError
 from foveal.policies.windows import lattices
+from foveal.policies.zoom import foresight
 from foveal.retinas.aperture import Aperture
 from foveal.retinas.zoom import ZoomRetina, magnification, tiles
 
@@ -123,3 +124,12 @@ def test_the_best_window_is_that_of_a_plain_search():
 def test_an_unknown_policy_lists_the_known_ones():
     with pytest.raises(UsageError, match="Did you mean 'raster'"):
         Explorer(UHD, policy="rastre")
+
+
+def test_a_crowd_takes_away_the_bonus_of_wide_looks():
+    powers = []
+    for count in (3, 400):
+        explorer = Explorer(UHD)
+        explorer.tell(gaze := explorer.ask(), scattered(count, 50).see(gaze))
+        powers.append(foresight(explorer.belief.forecasts()[0]))
+    assert powers[0] > 0 > powers[1]

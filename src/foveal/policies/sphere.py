@@ -14,15 +14,13 @@ from foveal.observation.objects import LEAST_STEP
 from foveal.policies import poses, travel
 from foveal.policies.variety import variety
 from foveal.policies.windows import CLOSEST, STEPS
-from foveal.policies.zoom import cell_values, stages
+from foveal.policies.zoom import cell_values, foresight, stages
 from foveal.protocols import Choice
 from foveal.record import Gaze
 from foveal.retinas.sphere import SphereRetina
 
 #: A first view of a place is valued at this share of what such a place has held so far.
 CURIOSITY = 0.5
-#: See `zoom.FORESIGHT`. On a sphere the survey is sharp enough to have brought most of the cues.
-FORESIGHT = 0.0
 #: A widest view is always made while more than this share of it is new.
 SLIVER = 0.02
 #: What a camera has failed this many times to show is given up.
@@ -198,7 +196,8 @@ class SpherePolicy:
         shown = self._footprint(belief, index, 1)
         # A first view finds more for being closer, about as the root of its zoom.
         unseen = np.outer(np.sqrt(levels / self.retina.widest), facet.area - facet.valid) * counted
-        gains = cell_values(forecast, levels, needed, FORESIGHT) * counted
+        # The widest views have brought most of the cues, so there is no bonus for width.
+        gains = cell_values(forecast, levels, needed, min(foresight(forecast), 0)) * counted
         information = preferred = shown @ gains.ravel()
         if belief.classes.wanted > MANY and not self.retina.camera:
             preferred = shown @ (gains * variety(belief, forecast)).ravel()

@@ -24,9 +24,10 @@ HOPELESS = 0.1
 #: Under this trust, first looks have foretold none of some eight finds. A sweep at the scene's own
 #: resolution is then worth its calls, until this share is done.
 BLIND, SWEPT = 0.025, 0.9
-#: A wide look also brings cues for later ones, so its gain counts 1 / resolution to this power.
-#: From a detector that gives no cues it counts that much less, as it will have to be repeated.
+#: See `foresight`.
 FORESIGHT = 0.4
+#: The objects for each cell, found or expected, between which a scene turns from sparse to crowded.
+SPARSE, CROWDED = 0.02, 0.06
 
 
 def overviews(belief: ObjectBelief, retina: ZoomRetina) -> Iterator[Choice]:
@@ -36,14 +37,26 @@ def overviews(belief: ObjectBelief, retina: ZoomRetina) -> Iterator[Choice]:
             yield Choice(retina.gaze(windows.surroundings(region, retina)))
 
 
+def foresight(forecast: Forecast) -> float:
+    """A look's gain counts 1 / resolution to this power.
+
+    In a sparse scene a wide look also brings cues for later ones. Among crowds, or from a detector
+    that gives no cues, it only has to be repeated more closely.
+    """
+    tally = forecast.verdict.tally
+    density = (forecast.information.sum() + tally.mass) / max(tally.area, 1e-9)
+    crowding = np.interp(np.log(density + 1e-9), np.log([SPARSE, CROWDED]), [0, 1])
+    return FORESIGHT * float(1 - 2 * crowding if forecast.cued else -1)
+
+
 def cell_values(
-    forecast: Forecast, resolution: np.ndarray, needed: float | None, foresight: float = FORESIGHT
+    forecast: Forecast, resolution: np.ndarray, needed: float | None, power: float
 ) -> np.ndarray:
-    """What each cell adds to a look's value, (resolutions, cells): its information or, given a
-    resolution that is `needed`, what the look brings up to that."""
+    """What each cell adds to a look's value, (resolutions, cells): its information, over its
+    resolution to a `power`; or, given a resolution that is `needed`, what it brings up to that."""
     gains = forecast.gain(resolution[:, None])
     if needed is None:
-        return gains * resolution[:, None] ** (-foresight if forecast.cued else FORESIGHT)
+        return gains * resolution[:, None] ** -power
     sharp_enough = resolution * LEAST_STEP >= min(needed, resolution.max())
     widest = sharp_enough & (resolution < LEAST_STEP * resolution[sharp_enough].min())
     # The root favours windows that cover much over those that leave slivers.
@@ -76,7 +89,7 @@ class _Offer:
 
     def bid(self, needed: float | None) -> "_Offer":
         resolution = np.array([lattice.resolution for lattice in self.lattices], np.float32)
-        gains = cell_values(self.forecast, resolution, needed)
+        gains = cell_values(self.forecast, resolution, needed, foresight(self.forecast))
         if self.claimed is not None:
             gains *= ~self.claimed
         self.value, self.window = max(
