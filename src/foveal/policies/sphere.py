@@ -175,8 +175,8 @@ class SpherePolicy:
         wide *= CURIOSITY * usual
         bids = [self._bid(belief, index, f, needed, claimed) for index, f in forecasts.items()]
         information, preferred, new = map(sum, zip(*bids, strict=True))
-        new = CURIOSITY * usual * new
-        closer += (preferred + new) * (information + new > worth)
+        curiosity = CURIOSITY * usual * new
+        closer += (preferred + curiosity) * (information + curiosity > worth)
         return values
 
     def _bid(
