@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from worlds import UHD, World, scattered
 
-from foveal import Explorer, Gaze, boxes, explore
+from foveal import Detections, Explorer, Gaze, boxes, explore
 from foveal.beliefs.chart import Chart
 from foveal.errors import UsageError
 from foveal.policies.windows import lattices
@@ -130,6 +130,7 @@ def test_a_crowd_takes_away_the_bonus_of_wide_looks():
     powers = []
     for count in (3, 400):
         explorer = Explorer(UHD)
-        explorer.tell(gaze := explorer.ask(), scattered(count, 50).see(gaze))
+        cues = scattered(count, 50).see(gaze := explorer.ask())
+        explorer.tell(gaze, Detections(cues.xyxy, cues.scores / 2, cues.names))
         powers.append(foresight(explorer.belief.forecasts()[0]))
     assert powers[0] > 0 > powers[1]

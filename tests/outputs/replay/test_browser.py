@@ -134,10 +134,11 @@ def test_the_view_and_the_layers_follow_the_step(visit, written):
     sides = np.array([view["width"], view["height"]])
     offset = boxes.centres(square) - boxes.centres(window)
     x, y = offset * min(sides / boxes.sides(window)) + sides / 2
-    assert np.abs(colour(page, "#view", {"x": x, "y": y}) - spots.COLOURS[0]).max() < 25
+    painted = result.scene.read(tuple(square.astype(int)), (1, 1))[0, 0]
+    assert np.abs(colour(page, "#view", {"x": x, "y": y}) - painted).max() < 25
 
     page.locator("#step").fill("1")
-    cue = on_stage(page, boxes.centres(square) + np.array([0, 50]), SIZE)
+    cue = on_stage(page, boxes.centres(SQUARES[0]) + np.array([0, 50]), SIZE)
     red, green, blue = colour(page, at=cue)
     assert blue > red > green + 30
     page.locator("#show-worth").uncheck()
