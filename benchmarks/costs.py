@@ -1,4 +1,4 @@
-"""What foveal itself costs: its time beside the detector's, its memory, and reduced precision."""
+"""What foveal itself costs: its start, its time beside the detector's, memory and precision."""
 
 import argparse
 import os
@@ -6,6 +6,8 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -51,6 +53,12 @@ def peak_memory(path: Path, first_use: bool) -> float:
     return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
+def quickest(arguments: list[str]) -> float:
+    """Seconds for a new interpreter, the least of nine runs."""
+    run = partial(subprocess.run, [sys.executable, *arguments], capture_output=True, check=True)
+    return min(timeit.repeat(run, number=1, repeat=9))
+
+
 def precision_cost(folder: Path) -> tuple[float, float]:
     """AP50 of one look at each photo in float32, and in the precision that is the default here."""
     labelled, scores = read_labelled(folder), []
@@ -66,7 +74,11 @@ def precision_cost(folder: Path) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    data = parser.parse_args().data
+    parser.add_argument("--precision", action="store_true", help="on a CPU that has bfloat16")
+    args = parser.parse_args()
+    data = args.data
+    helps, starts = (quickest(c) for c in (["-m", "foveal", "--help"], ["-c", "import numpy"]))
+    print(f"foveal --help: {helps:.3f} s, {helps / starts:.2f}× the import of NumPy")
     paths = sorted((data / "scenes/drone4k/images").iterdir())[::3]
     for first_use in (True, False):
         when = "first use" if first_use else "later"
@@ -77,8 +89,9 @@ def main() -> None:
         print(
             f"Own time over YOLOv8n's, 4K array, 24 looks, {classes or 'all classes'}: {share:.1%}"
         )
-    full, reduced = precision_cost(data / "coco/test")
-    print(f"DETR's AP50 on coco/test: {full:.2f} in float32, {reduced:.2f} by default")
+    if args.precision:
+        full, reduced = precision_cost(data / "coco/test")
+        print(f"DETR's AP50 on coco/test: {full:.2f} in float32, {reduced:.2f} by default")
 
 
 if __name__ == "__main__":
