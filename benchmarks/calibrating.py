@@ -36,7 +36,7 @@ def scores(images, **options) -> list[str]:
             for rule in ({"looks": LOOKS}, {"recall": 1})
         )
         every, known = (r.objects.xyxy[r.objects.confidence >= FOUND] for r in (whole, early))
-        missed += (boxes.iou(every, known) <= 0.5).all(axis=1).sum()
+        missed += boxes.unmatched(every, known).sum()
         expected += early.expected_missed
         found.append(early.objects)
     ap50 = 100 * average_precision([image.truth for image in images], found)[1]

@@ -8,6 +8,7 @@ import numpy as np
 from trials import BUDGETS, Trial
 
 from foveal.evaluation.metrics import Estimate, Ranking, resamples
+from foveal.evaluation.tables import table as markdown
 
 
 @dataclass
@@ -85,8 +86,8 @@ class Scores:
 
 
 def table(title: str, rows: list[dict]) -> str:
-    lines = [list(rows[0]), ["---"] * len(rows[0]), *(row.values() for row in rows)]
-    return f"\n### {title}\n\n" + "".join(f"| {' | '.join(map(str, x))} |\n" for x in lines)
+    cells = [list(map(str, row.values())) for row in rows]
+    return f"\n### {title}\n\n{markdown(list(rows[0]), cells)}\n"
 
 
 def tables(results: dict[tuple[str, str], Scores]) -> str:

@@ -105,7 +105,7 @@ class Trial:
             run = self._explore(pixels, detector, **rule)
             self._add(("stopping", name), image, run.objects, len(run.looks), _pixels(run.looks))
             found = run.objects.xyxy[run.objects.confidence >= FOUND]
-            missed = (boxes.iou(reference, found) <= 0.5).all(axis=1).sum()
+            missed = boxes.unmatched(reference, found).sum()
             self.shortfalls[name].append((len(reference), missed, run.expected_missed))
 
     def _explore(self, image, detector, **options) -> foveal.Result:

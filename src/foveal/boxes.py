@@ -51,3 +51,8 @@ def iou(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Intersection over union of every box of `a` with every box of `b`, (len(a), len(b))."""
     shared = shared_area(a[:, None], b[None])
     return shared / np.maximum(areas(a)[:, None] + areas(b) - shared, 1e-12)
+
+
+def unmatched(wanted: np.ndarray, found: np.ndarray) -> np.ndarray:
+    """Which of `wanted` were missed: no box of `found` has an IoU over a half with them."""
+    return iou(wanted, found).max(axis=1, initial=0) <= 0.5

@@ -98,7 +98,7 @@ class Replay:
                 basis = np.array(acuity_basis(self.acuity[made, cells], stage.seen[cells]))
                 gain.append(Samples(features[:, cells], targets[None, cells], weights, basis))
             if len(self.acuity) >= THOROUGH:
-                late = found[(boxes.iou(found, stage.xyxy[known >= FOUND]) <= 0.5).all(axis=1)]
+                late = found[boxes.unmatched(found, stage.xyxy[known >= FOUND])]
                 cells = self.chart.cell_of(boxes.centres(late))
                 targets = self.chart.gather(cells, np.ones(len(late)))
                 keep, weights = _thin(targets > 0, 0.1, rng)
@@ -153,6 +153,5 @@ def _confidence(existence: Regression, stage: Snapshot) -> np.ndarray:
 def _thin(
     notable: np.ndarray, share: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Indices of the notable and of a share of the others, with weights that keep sums unbiased."""
-    keep = (notable | (rng.random(len(notable)) < share)).nonzero()[0]
-    return keep, np.where(notable[keep], 1, 1 / share)
+    """All the notable, and a share of the others."""
+    return regression.thinned(np.where(notable, 1, share), rng)

@@ -33,6 +33,14 @@ class Samples:
         return cls(*(None if c[0] is None else np.hstack(c, dtype=np.float32) for c in columns))  # type: ignore[arg-type]
 
 
+def thinned(
+    chance: np.ndarray, rng: np.random.Generator, weight: float = 1.0
+) -> tuple[np.ndarray, np.ndarray]:
+    """The indices of cases kept, each by its own chance, and weights that keep sums unbiased."""
+    keep = (rng.random(len(chance)) < chance).nonzero()[0]
+    return keep, weight / chance[keep]
+
+
 def blank(samples: Samples, hidden: int, rng: np.random.Generator) -> Regression:
     """A start for fitting from nothing, which spans the samples' features."""
     low, high = np.percentile(samples.features, [0.05, 99.95], axis=1).astype(np.float32)

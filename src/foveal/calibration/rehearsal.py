@@ -12,7 +12,7 @@ from foveal import boxes
 from foveal.beliefs.chart import Chart
 from foveal.beliefs.evidence import Residents
 from foveal.beliefs.tracks import DUPLICATE
-from foveal.calibration.regression import Samples
+from foveal.calibration.regression import Samples, thinned
 from foveal.calibration.survey import Survey, surveyed_lattices
 from foveal.observation.objects import LEAST_STEP, REACH_FEATURES, ObjectModel, reach_basis
 from foveal.policies.zoom import InformationPolicy
@@ -112,7 +112,7 @@ class Rehearsal:
         found = end.xyxy[end.confidence >= FOUND]
         for stage in self.stages:
             known = stage.xyxy[stage.confidence >= FOUND]
-            missed = (boxes.iou(found, known) <= 0.5).all(axis=1).sum(keepdims=True)[None]
+            missed = boxes.unmatched(found, known).sum(keepdims=True)[None]
             weight = 10 * self.survey.weight / len(self.stages) / (1 + stage.information)
             offset = np.log([stage.information])
             parts.append(Samples(stage.search_features, missed, np.array([weight]), None, offset))
@@ -169,11 +169,9 @@ class Rehearsal:
         return self.chart.gather(after.here.cells, change[after.here.rows] ** 2)
 
     def _thin(self, notable: np.ndarray, kept: int = KEPT) -> tuple[np.ndarray, np.ndarray]:
-        """Indices of the notable and of a few others, with weights that keep sums unbiased."""
+        """Most of the notable, and a few others."""
         share = np.where(notable, 3 * kept / max(notable.sum(), 1), kept / max(len(notable), 1))
-        share = np.minimum(share, 1)
-        keep = (self.rng.random(len(share)) < share).nonzero()[0]
-        return keep, self.survey.weight / share[keep]
+        return thinned(np.minimum(share, 1), self.rng, self.survey.weight)
 
 
 def _log(values: np.ndarray) -> np.ndarray:
