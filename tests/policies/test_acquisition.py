@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from blocks import score_model
-from scipy import stats
+from scipy import integrate, stats
 
 from foveal import Detections, Look, SemanticMap
 from foveal.beliefs.fusion import expected, kaplan
@@ -89,3 +89,11 @@ def test_the_criteria_against_the_normal_distribution():
 def test_hopeless_gazes_still_rank_by_expected_improvement():
     values = acquisition.expected_improvement(np.array([-1e9, -900, -50.0]), np.ones(3), 0)
     assert np.isfinite(values).all() and (np.diff(values) > 0).all()
+
+
+@pytest.mark.parametrize("z", [-300, -25.01, -24.99, -8, 0, 3])
+def test_expected_improvement_keeps_its_precision_in_the_tail(z):
+    """E[max(r − r*, 0)] = φ(z) ∫ t exp(z t − t²/2) dt over t > 0."""
+    area = integrate.quad(lambda t: t * np.exp(z * t - t * t / 2), 0, 50 / max(-z, 3), epsabs=0)[0]
+    value = acquisition.expected_improvement(np.array([z], float), np.ones(1), 0)
+    assert value == pytest.approx(stats.norm.logpdf(z) + np.log(area), abs=1e-8)

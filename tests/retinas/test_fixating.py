@@ -148,6 +148,21 @@ def test_the_compact_view_is_smaller_and_its_warp_is_undone(size):
     assert retina.resolution([gaze], xyxy[:, :2])[0] == pytest.approx(measured, rel=0.02)
 
 
+@pytest.mark.parametrize("size, shrink", [((90, 70), 0.6), ((301, 9), 0.1), ((2, 1), 0.6)])
+def test_a_compact_pixel_is_the_mean_of_what_falls_in_it(size, shrink):
+    image, retina = noise(*size), fixating_retina("compact", size, shrink=shrink, fovea=9)
+    gaze = retina.gaze(np.multiply(size, (0.3, 0.9)))
+    picks = []
+    for axis, length in enumerate(gaze.view_size):
+        fine = np.outer((np.arange(200 * length) + 0.5) / 200, np.ones(4))
+        sources = retina.to_scene(gaze, fine)[:, axis].astype(int).reshape(length, 200)
+        picks.append([np.bincount(row, minlength=size[axis]) / 200 for row in sources])
+    wanted = np.einsum("ux,vy,yxc->vuc", *picks, image, optimize=True)
+    assert foveal.foveate(image, gaze.fixation, retina="compact", shrink=shrink, fovea=9) == (
+        pytest.approx(wanted, abs=3)
+    )
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

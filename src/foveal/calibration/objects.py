@@ -5,15 +5,16 @@ from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
-from scipy.optimize import minimize
 
 from foveal import boxes
 from foveal.calibration import regression
+from foveal.calibration.descent import minimise
 from foveal.calibration.regression import Samples
 from foveal.calibration.rehearsal import Rehearsal
 from foveal.calibration.survey import Survey
 from foveal.classes import Classes
 from foveal.observation.objects import DetectionCurve, ObjectModel
+from foveal.observation.regression import sigmoid
 from foveal.record import FOUND
 from foveal.retinas.zoom import magnification
 
@@ -26,6 +27,8 @@ STIFFNESS = {"existence": 60.0, "doubt": 10.0, "density": 30.0, "reach": 10.0, "
 WANDERING = 0.3
 #: A box of this score counts as a detection, for the chance of detection.
 DETECTED = 0.25
+#: The ranges of the detection curve's log r½ and log k, and of the ceiling over it.
+LOWEST, HIGHEST = np.array([1, 0, 0.05]), np.array([6, 2, 1])
 
 
 def fit_object_model(
@@ -70,12 +73,20 @@ def fit_detection_curve(
     """The most probable curve, under a ceiling that stands for the misses that no zoom cures."""
     centre = np.log([prior.half_size, prior.slope])
 
-    def cost(x: np.ndarray) -> float:
+    def bounded(free: np.ndarray) -> np.ndarray:
+        return LOWEST + (HIGHEST - LOWEST) * sigmoid(free)
+
+    def cost(free: np.ndarray) -> float:
+        x = bounded(free)
         chance = (x[2] * DetectionCurve(*np.exp(x[:2]))(sizes)).clip(1e-6, 1 - 1e-6)
         likelihood = weights @ np.log(np.where(detected, chance, 1 - chance))
         return float(20 * ((x[:2] - centre) ** 2).sum() - likelihood)
 
-    best = minimize(cost, [*centre, 0.8], bounds=[(1, 6), (0, 2), (0.05, 1)]).x
+    def objective(free: np.ndarray) -> tuple[float, np.ndarray]:
+        value = cost(free)
+        return value, np.array([cost(free + 1e-6 * axis) - value for axis in np.eye(3)]) / 1e-6
+
+    best = bounded(minimise(objective, np.zeros(3)))
     return DetectionCurve(*np.exp(best[:2]).round(3).tolist())
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-from scipy.optimize import minimize
 
+from foveal.calibration.descent import minimise
 from foveal.observation.regression import Regression, sigmoid
 
 
@@ -103,5 +103,4 @@ def fit(
         away = flat - centre
         return value + stiffness * away @ away / 2, gradient + stiffness * away
 
-    options = {"maxiter": steps, "maxcor": 30}
-    return unpack(minimize(objective, initial, jac=True, method="L-BFGS-B", options=options).x)
+    return unpack(minimise(objective, initial, steps))

@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import digamma, gammaln
 
 from foveal.detections import Detections
+from foveal.gamma import digamma, log_gamma
 
 #: Scores are raised to this before their logarithm is taken.
 FLOOR = 1e-8
@@ -36,7 +36,7 @@ def scores_by(found: Detections, names: tuple[str, ...]) -> np.ndarray:
 
 def log_beta(alpha: np.ndarray) -> np.ndarray:
     """Eq. 2.12: log B(α) = Σ log Γ(α_k) − log Γ(Σ α_k)."""
-    return gammaln(alpha).sum(axis=-1) - gammaln(alpha.sum(axis=-1))
+    return log_gamma(alpha).sum(axis=-1) - log_gamma(alpha.sum(axis=-1))
 
 
 def kl_divergence(beta: np.ndarray, prior: np.ndarray | float) -> np.ndarray:
@@ -48,7 +48,7 @@ def kl_divergence(beta: np.ndarray, prior: np.ndarray | float) -> np.ndarray:
 
 def kl_term(beta: np.ndarray, prior: np.ndarray | float) -> np.ndarray:
     """t(β) = (β − β⁰) Ψ(β) − log Γ(β). Eq. 3.29 is Σ t(β_k) − t(Σ β_k) + log B(β⁰)."""
-    return (beta - prior) * digamma(beta) - gammaln(beta)
+    return (beta - prior) * digamma(beta) - log_gamma(beta)
 
 
 @dataclass(frozen=True, eq=False)

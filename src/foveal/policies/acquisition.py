@@ -1,10 +1,10 @@
 """The thesis's acquisition functions: from each cell's gain to each candidate's value."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import numba
 import numpy as np
-from scipy.special import erfcx, ndtr
 
 from foveal.beliefs.semantic import SemanticMap
 from foveal.errors import UsageError
@@ -18,6 +18,8 @@ Criterion = Callable[[np.ndarray, np.ndarray, float], np.ndarray]
 
 #: Cells are worked on this many at a time, which keeps the arrays in the processor's cache.
 BLOCK = 64
+#: This many standard deviations below the best, expected improvement is taken from its series.
+TAIL = 25.0
 
 
 def predictive_model(belief: object) -> ScoreModel:
@@ -131,10 +133,12 @@ def probability_of_improvement(mean: np.ndarray, variance: np.ndarray, best: flo
 def expected_improvement(mean: np.ndarray, variance: np.ndarray, best: float) -> np.ndarray:
     """The logarithm of Eq. 2.51, E[max(r − r*, 0)] = σ (φ(z) + z Φ(z)), which underflows."""
     z = probability_of_improvement(mean, variance, best)
-    up, down = z.clip(0), z.clip(-1e4, 0)
-    above = np.log(np.exp(-(up**2) / 2) + np.sqrt(2 * np.pi) * up * ndtr(up))
-    below = np.log1p(np.sqrt(np.pi / 2) * down * erfcx(-down / np.sqrt(2))) - down**2 / 2
-    return np.where(z > 0, above, below) + np.log(variance / (2 * np.pi)) / 2
+    near, far = z.clip(-TAIL), z.clip(max=-TAIL)
+    twice_phi = np.vectorize(math.erfc, [float])(-near / math.sqrt(2))
+    direct = np.log(np.exp(-(near**2) / 2) + math.sqrt(np.pi / 2) * near * twice_phi)
+    # Far below, the sum is φ(z) (z⁻² − 3 z⁻⁴ + 15 z⁻⁶ − 105 z⁻⁸ + ...).
+    series = np.log(np.polyval([945, -105, 15, -3, 1, 0], far**-2.0)) - far**2 / 2
+    return np.where(z > -TAIL, direct, series) + np.log(variance / (2 * np.pi)) / 2
 
 
 @numba.njit(cache=True, fastmath=True, nogil=True)

@@ -5,7 +5,6 @@ import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from scipy import sparse
 
 from foveal.beliefs.forecast import Forecast
 from foveal.beliefs.sphere import SphereBelief
@@ -52,7 +51,7 @@ class SpherePolicy:
         usable = (steps * LEAST_STEP < retina.closest) | (np.arange(len(steps)) == 0)
         #: The resolutions to zoom to, the closest first.
         self._levels = steps[usable & (steps > LEAST_STEP * retina.widest)][:STEPS]
-        self._footprints: dict[tuple[int, int], sparse.csc_array] = {}
+        self._footprints: dict[tuple[int, int], poses.Footprints] = {}
         self._bids: dict[tuple[int, float | None], tuple[Forecast, Bid]] = {}
         #: What each of the widest views holds, in cells.
         self._areas: np.ndarray | None = None
@@ -214,21 +213,9 @@ class SpherePolicy:
         counted[:, claimed.get(index, [])] = False
         return counted
 
-    def _footprint(self, belief: SphereBelief, index: int, closer: int) -> sparse.csc_array:
+    def _footprint(self, belief: SphereBelief, index: int, closer: int) -> poses.Footprints:
         if (index, closer) not in self._footprints:
             groups = self._groups[1:] if closer else self._groups[:1]
-            blocks = [poses.footprints(belief.facets[index], g, self.retina) for g in groups]
-            self._footprints[index, closer] = _diagonal(blocks)
+            facet = belief.facets[index]
+            self._footprints[index, closer] = poses.Footprints.of(facet, groups, self.retina)
         return self._footprints[index, closer]
-
-
-def _diagonal(blocks: list[sparse.csc_array]) -> sparse.csc_array:
-    """`sparse.block_diag`, without its detour through another format."""
-    rows = np.cumsum([0, *(block.shape[0] for block in blocks)], dtype=np.int32)
-    placed = (
-        sparse.csc_array(
-            (block.data, block.indices + row, block.indptr), (rows[-1], block.shape[1])
-        )
-        for block, row in zip(blocks, rows, strict=False)
-    )
-    return sparse.hstack(list(placed), format="csc")

@@ -11,8 +11,8 @@ with the floor a set so that the whole frame just fills the view.
 from collections.abc import Sequence
 from typing import Any
 
+import cv2
 import numpy as np
-from scipy import sparse
 
 from foveal.errors import UsageError
 from foveal.record import Gaze, Size
@@ -21,6 +21,8 @@ from foveal.retinas.fixating import FixatingRetina
 
 #: The periphery keeps at least this share of the mean magnification; the fovea then yields.
 LEAST_SHARE = 0.4
+#: So many of the view's rows are made at once, from the few of the frame's that they cover.
+BAND = 16
 
 
 class CompactRetina(FixatingRetina):
@@ -56,15 +58,11 @@ class CompactRetina(FixatingRetina):
     def settings(self) -> dict[str, str]:
         return {"shrink": f"{self.shrink:g}"}
 
-    def prepare(self, frame: np.ndarray) -> np.ndarray:
-        return frame.astype(np.float32)
-
     def transform(self, prepared: np.ndarray, centre: np.ndarray) -> np.ndarray:
         pixels = prepared
         for axis in (1, 0):
-            flat = _averaging(self._edges(axis, centre[axis])) @ pixels.reshape(len(pixels), -1)
-            pixels = flat.reshape(len(flat), -1, 3).swapaxes(0, 1)
-        return np.ascontiguousarray(pixels + 0.5, np.uint8)
+            pixels = cv2.transpose(_squeeze(pixels, self._edges(axis, centre[axis])))
+        return pixels
 
     def to_scene(self, gaze: Gaze, xyxy: np.ndarray) -> np.ndarray:
         framed = np.empty(xyxy.shape)
@@ -100,12 +98,20 @@ class CompactRetina(FixatingRetina):
         return floor * steps + (room - floor * length) / bump[-1] * bump
 
 
-def _averaging(edges: np.ndarray) -> sparse.csr_array:
-    """(view, frame) weights: how much of each view pixel a frame pixel covers."""
-    cuts = np.union1d(edges[:-1], np.arange(round(edges[-1]) + 1))
-    places = cuts[:-1].astype(int), np.searchsorted(edges, cuts[:-1], side="right") - 1
-    shape = round(edges[-1]), len(edges) - 1
-    return sparse.csr_array((np.diff(cuts).astype(np.float32), places), shape)
+def _squeeze(pixels: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """New rows, each the mean of the old ones by how much of it they cover.
+
+    Args:
+        edges: where among the new rows the edges of the old ones fall.
+    """
+    old = pixels.reshape(len(pixels), -1)
+    new = np.empty((round(edges[-1]), old.shape[1]), np.uint8)
+    for top in range(0, len(new), BAND):
+        rows = np.arange(len(new))[top : top + BAND, None]
+        first, last = np.searchsorted(edges[1:], (top, top + BAND))
+        covered = np.diff((edges[first : last + 2] - rows).clip(0, 1)).astype(np.float32)
+        cv2.convertScaleAbs(covered @ old[first : last + 1], new[top : top + BAND])
+    return new.reshape(len(new), -1, 3)
 
 
 def _scaled(size: Size, factor: float) -> Size:
