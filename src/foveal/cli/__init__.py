@@ -1,37 +1,49 @@
 """The `foveal` command. Each subcommand imports its heavy modules when it runs."""
 
+import atexit
+import gc
 import sys
+from typing import Any
 
-import typer
+import click
 
-from foveal.cli import authority, calibrate, evaluate, explore, foveate, search, thesis
+from foveal.cli import authority, calibrate, evaluate, explore, foveate, reproduce, search
 from foveal.errors import FovealError, UsageError
 
-app = typer.Typer(
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # in order of use, not of the alphabet
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Turn a user's mistake into one line and an exit status."""
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except (FovealError, OSError) as error:
+            print(f"foveal: {error}", file=sys.stderr)
+            sys.exit(2 if isinstance(error, UsageError) else 1)
+        except KeyboardInterrupt:
+            sys.exit(130)
+
+
+app = Commands(
     help="Find objects by choosing where to look.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
+    context_settings={"show_default": True, "max_content_width": 100},
+    commands=[
+        explore.explore,
+        calibrate.calibrate,
+        evaluate.evaluate,
+        authority.authority,
+        foveate.foveate,
+        search.search,
+        reproduce.reproduce,
+    ],
 )
-app.command()(explore.explore)
-app.command()(calibrate.calibrate)
-app.command()(evaluate.evaluate)
-app.command()(authority.authority)
-app.command()(foveate.foveate)
-app.command()(search.search)
-reproduce = typer.Typer(
-    help="Redraw a paper's tables and figures beside the published values.", no_args_is_help=True
-)
-reproduce.command("flatland")(search.reproduce_flatland)
-app.add_typer(reproduce, name="reproduce")
-reproduce.command()(thesis.thesis)
 
 
 def main() -> None:
-    """Run the command, and turn a user's mistake into one line and an exit status."""
-    try:
-        app()
-    except (FovealError, OSError) as error:
-        print(f"foveal: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, UsageError) else 1)
+    # Spares the exit a search for garbage among all that was imported: 0.2 s after Numba.
+    atexit.register(gc.freeze)
+    app()

@@ -1,34 +1,49 @@
 """`foveal authority`."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
-from typer import Option
+import click
+from click import option
 
 from foveal.cli import options
 from foveal.cli.console import say, track
+from foveal.cli.options import PATH
 from foveal.errors import InputError, UsageError, require
 
 
+@click.command()
+@click.argument("source", type=PATH, metavar="IMAGE_OR_FOLDER")
+@option("--out", type=PATH, default="out", metavar="DIR", help="For the plot.")
+@options.detector
+@options.classes
+@options.camera
+@options.commit
+@options.panorama
+@options.span
+@option("--seconds", default=16.0, metavar="S", help="The longest time to allow.")
+@option(
+    "--slews",
+    default="0,15,30,60,120,240,inf",
+    metavar="A,B,...",
+    help="Degrees a second; 0 is fixed, and inf costs nothing.",
+)
+@options.images
+@options.calibration
+@options.cache
 def authority(
-    source: Annotated[Path, typer.Argument(metavar="IMAGE_OR_FOLDER", show_default=False)],
-    out: Annotated[Path, Option(metavar="DIR", help="For the plot.")] = Path("out"),
-    detector: options.Detector = "detr",
-    classes: options.Classes = None,
-    camera: options.Camera = None,
-    commit: options.Commit = None,
-    panorama: options.Panorama = None,
-    span: options.Span = None,
-    seconds: Annotated[float, Option(metavar="S", help="The longest time to allow.")] = 16,
-    slews: Annotated[
-        str, Option(metavar="A,B,...", help="Degrees a second; 0 is fixed, and inf costs nothing.")
-    ] = "0,15,30,60,120,240,inf",
-    images: Annotated[
-        int | None, Option(min=1, metavar="N", help="Use only N, spread over the folder.")
-    ] = None,
-    calibration: options.Calibration = None,
-    cache: options.Cache = False,
+    source: Path,
+    out: Path,
+    detector: str,
+    classes: str | None,
+    camera: str | None,
+    seconds: float,
+    slews: str,
+    images: int | None,
+    calibration: Path | None,
+    cache: bool,
+    **settings: Any,
 ) -> None:
     """How fast a camera do you need? Plot what it finds against its time and its slew speed.
 
@@ -64,12 +79,10 @@ def authority(
         speeds,
         skipped,
         classes=labelled.classes if labelled else classes,
-        commit=commit,
-        panorama=panorama,
-        span=span,
         calibration=fitted,
+        **settings,
     )
     print(result.table())
     result.plot(out / "authority.png")
     say(f"Shares of {result.reference}. Wrote {out / 'authority.png'}")
-    raise typer.Exit(bool(skipped.count))
+    sys.exit(skipped.status)

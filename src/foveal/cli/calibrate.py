@@ -1,36 +1,38 @@
 """`foveal calibrate`."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
+from click import option
 
 from foveal.cli import options
 from foveal.cli.console import say, track
-from foveal.errors import UsageError
+from foveal.cli.options import PATH
+from foveal.errors import InputError, UsageError
 
 
+@click.command()
+@click.argument("folder", type=PATH)
+@option("--out", type=PATH, required=True, metavar="FILE", help="Where the calibration goes.")
+@options.detector
+@options.classes
+@options.retina
+@option(
+    "--images",
+    type=int,
+    metavar="N",
+    help="How many to use: by default 8, or 1000 for a retina with a fovea.",
+)
+@option("--gazes", default=4, metavar="N", help="Looks at each image, for a retina with a fovea.")
+@options.seed
+@options.cache
 def calibrate(
-    folder: Annotated[Path, typer.Argument(show_default=False)],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="Where the calibration goes.")],
-    detector: options.Detector = "detr",
-    classes: options.Classes = None,
-    retina: options.Retina = None,
-    images: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N", help="How many to use: by default 8, or 1000 for a retina with a fovea."
-        ),
-    ] = None,
-    gazes: Annotated[
-        int, typer.Option(metavar="N", help="Looks at each image, for a retina with a fovea.")
-    ] = 4,
-    seed: options.Seed = 0,
-    cache: options.Cache = False,
+    folder: Path, out: Path, detector: str, retina: str | None, cache: bool, **settings: Any
 ) -> None:
     """Fit the models to a detector and a kind of image, with the folder's labels if any."""
     from foveal import calibration
-    from foveal.errors import InputError
     from foveal.observation.stored import Calibration
 
     if out.exists():
@@ -44,14 +46,11 @@ def calibrate(
         folder,
         detector=options.open_detector(detector, cache),
         retina=retina or "zoom",
-        classes=classes,
-        images=images,
-        gazes=gazes,
-        seed=seed,
         track=lambda items: track(items, "Looking"),
         on_error=skipped,
+        **settings,
     )
     fitted.save(out)
     say(f"Fitted on {fitted.source}, for {fitted.detector} and the retina {fitted.retina}.")
     say(f"Wrote {out}. Use it with --calibration {out}{f' --retina {retina}' if retina else ''}")
-    raise typer.Exit(bool(skipped.count))
+    sys.exit(skipped.status)

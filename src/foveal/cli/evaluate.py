@@ -1,36 +1,40 @@
 """`foveal evaluate`."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
+from click import option
 
 from foveal.cli import options
 from foveal.cli.console import say, track
+from foveal.cli.options import PATH
 from foveal.errors import UsageError
 
 
+@click.command()
+@click.argument("folder", type=PATH)
+@option("--out", type=PATH, default="out", metavar="DIR", help="For the plot and figures.")
+@options.detector
+@options.classes
+@option("--looks", default=10, metavar="N", help="Detector calls on each image.")
+@options.images
+@option(
+    "--min-confidence",
+    default=0.3,
+    metavar="P",
+    help="Cell F1 leaves out objects less likely than this.",
+)
+@options.retina
+@options.belief
+@options.policy
+@options.preset
+@options.calibration
+@options.seed
+@options.cache
 def evaluate(
-    folder: Annotated[Path, typer.Argument(show_default=False)],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="For the plot and figures.")] = Path(
-        "out"
-    ),
-    detector: options.Detector = "detr",
-    classes: options.Classes = None,
-    looks: Annotated[int, typer.Option(metavar="N", help="Detector calls on each image.")] = 10,
-    images: Annotated[
-        int | None, typer.Option(metavar="N", help="Use only N, spread over the folder.")
-    ] = None,
-    min_confidence: Annotated[
-        float, typer.Option(metavar="P", help="Cell F1 leaves out objects less likely than this.")
-    ] = 0.3,
-    retina: options.Retina = None,
-    belief: options.Belief = None,
-    policy: options.Policy = None,
-    preset: options.Preset = None,
-    calibration: options.Calibration = None,
-    seed: options.Seed = 0,
-    cache: options.Cache = False,
+    folder: Path, out: Path, detector: str, calibration: Path | None, cache: bool, **settings: Any
 ) -> None:
     """Print and plot AP, AP50 and F1 after each look, on images with COCO or YOLO labels."""
     from foveal.evaluation import curves
@@ -40,17 +44,9 @@ def evaluate(
         folder,
         calibration=options.open_calibration(calibration),
         detector=options.open_detector(detector, cache),
-        classes=classes,
-        looks=looks,
-        images=images,
         track=lambda items: track(items, "Evaluating"),
         on_error=skipped,
-        min_confidence=min_confidence,
-        retina=retina,
-        belief=belief,
-        policy=policy,
-        preset=preset,
-        seed=seed,
+        **settings,
     )
     print(evaluation)
     say(f"{evaluation.images} images, {evaluation.calls:.1f} calls each; % with 95% intervals.")
@@ -60,4 +56,4 @@ def evaluate(
         say(f"Wrote {out / 'evaluation.json'}, {out / 'evaluation.png'}")
     except UsageError as error:
         say(f"Wrote {out / 'evaluation.json'}, but no plot. {error}")
-    raise typer.Exit(bool(skipped.count))
+    sys.exit(skipped.status)

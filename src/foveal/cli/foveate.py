@@ -1,37 +1,38 @@
 """`foveal foveate`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
+from click import option
 
 from foveal.cli.console import say
-from foveal.cli.options import numbers
+from foveal.cli.options import PATH, numbers
 from foveal.errors import UsageError
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff")
 
 
+@click.command()
+@click.argument("image", type=PATH)
+@option("--out", type=PATH, metavar="FILE", help="The default is out/IMAGE.RETINA.png.")
+@option("--at", metavar="X,Y", help="The fixation. The default is the centre.")
+@option(
+    "--retina",
+    default="laplacian",
+    metavar="NAME",
+    help="laplacian, log-polar, tessellated or compact.",
+)
+@option("--fovea", metavar="PX", help="Its radius, or two such as 60x30.")
+@option("--levels", type=int, metavar="N", help="The Laplacian retina's levels of blur.")
+@option("--cortex", is_flag=True, help="Write the cortical image, not its projection.")
 def foveate(
-    image: Annotated[Path, typer.Argument(show_default=False)],
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The default is out/IMAGE.RETINA.png.")
-    ] = None,
-    at: Annotated[
-        str | None, typer.Option(metavar="X,Y", help="The fixation. The default is the centre.")
-    ] = None,
-    retina: Annotated[
-        str, typer.Option(metavar="NAME", help="laplacian, log-polar, tessellated or compact.")
-    ] = "laplacian",
-    fovea: Annotated[
-        str | None, typer.Option(metavar="PX", help="Its radius, or two such as 60x30.")
-    ] = None,
-    levels: Annotated[
-        int | None, typer.Option(metavar="N", help="The Laplacian retina's levels of blur.")
-    ] = None,
-    cortex: Annotated[
-        bool, typer.Option("--cortex", help="Write the cortical image, not its projection.")
-    ] = False,
+    image: Path,
+    out: Path | None,
+    at: str | None,
+    retina: str,
+    fovea: str | None,
+    levels: int | None,
+    cortex: bool,
 ) -> None:
     """Write an image as a retina with a fovea shows it."""
     from PIL import Image

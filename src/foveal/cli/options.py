@@ -2,9 +2,10 @@
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Option
+import click
+from click import option
 
 from foveal.cli.console import say
 from foveal.errors import UsageError, as_wrong_call
@@ -13,71 +14,69 @@ if TYPE_CHECKING:
     from foveal import detections
     from foveal.observation import stored
 
-Detector = Annotated[
-    str, Option(metavar="MODEL", help="detr, an ONNX or .pt file, or a model's folder.")
-]
-Classes = Annotated[
-    str | None,
-    Option(metavar="NAMES", help="What to search for, such as person,vehicle=car+truck+bus."),
-]
-Retina = Annotated[
-    str | None,
-    Option(
-        metavar="NAME",
-        help="How the image is shown to the detector: zoom, or with a fovea laplacian, log-polar, "
-        "tessellated or compact. Settings follow a colon, as in laplacian:fovea=60x30,levels=4.",
-    ),
-]
-Belief = Annotated[
-    str | None,
-    Option(
-        metavar="NAME",
-        help="How looks are fused: objects, or with a fovea the maps "
-        "modified-kaplan, kaplan, sum and naive-bayes.",
-    ),
-]
-Preset = Annotated[
-    str | None, Option(metavar="NAME", help="thesis: the method of Simões (2021) as printed.")
-]
-Policy = Annotated[
-    str | None,
-    Option(
-        metavar="NAME",
-        help="How gazes are chosen: information, random, raster (zoom only), or on a map "
-        "kl, entropy, two-peaks, ucb, pi or ei.",
-    ),
-]
-Panorama = Annotated[
-    bool | None,
-    Option(
-        "--panorama/--no-panorama",
-        help="Treat an equirectangular image as a sphere. By default its GPano metadata decides.",
-        show_default=False,
-    ),
-]
-Span = Annotated[
-    float | None,
-    Option(metavar="DEGREES", help="Treat the image as a strip of a panorama, this wide."),
-]
-Camera = Annotated[
-    str | None,
-    Option(
-        metavar="ptz[:SETTINGS]",
-        help="Look through a simulated pan-tilt-zoom camera, whose moves take time, as in "
-        "ptz:slew=60,settle=0.3,widest=60,narrowest=5,pan=-170x170,tilt=-30x90.",
-    ),
-]
-Commit = Annotated[
-    str | None,
-    Option(
-        metavar="stubborn|indecisive", help="Whether a camera keeps its goal, or replans (default)."
-    ),
-]
-Calibration = Annotated[Path | None, Option(metavar="FILE", help="A file from `foveal calibrate`.")]
-Seed = Annotated[int, Option(metavar="N", help="For whatever is drawn at random.")]
-Cache = Annotated[
-    bool, Option("--cache", help="Keep the detector's outputs on disk, for a quick second run.")
-]
+#: Unchecked, so that a file that can't be read is reported as any other bad file is.
+PATH = click.Path(path_type=Path, readable=False)
+
+detector = option(
+    "--detector",
+    default="detr",
+    metavar="MODEL",
+    help="detr, an ONNX or .pt file, or a model's folder.",
+)
+classes = option(
+    "--classes", metavar="NAMES", help="What to search for, such as person,vehicle=car+truck+bus."
+)
+retina = option(
+    "--retina",
+    metavar="NAME",
+    help="How the image is shown to the detector: zoom, or with a fovea laplacian, log-polar, "
+    "tessellated or compact. Settings follow a colon, as in laplacian:fovea=60x30,levels=4.",
+)
+belief = option(
+    "--belief",
+    metavar="NAME",
+    help="How looks are fused: objects, or with a fovea the maps "
+    "modified-kaplan, kaplan, sum and naive-bayes.",
+)
+preset = option("--preset", metavar="NAME", help="thesis: the method of Simões (2021) as printed.")
+policy = option(
+    "--policy",
+    metavar="NAME",
+    help="How gazes are chosen: information, random, raster (zoom only), or on a map "
+    "kl, entropy, two-peaks, ucb, pi or ei.",
+)
+panorama = option(
+    "--panorama/--no-panorama",
+    default=None,
+    help="Treat an equirectangular image as a sphere. By default its GPano metadata decides.",
+)
+span = option(
+    "--span",
+    type=float,
+    metavar="DEGREES",
+    help="Treat the image as a strip of a panorama, this wide.",
+)
+camera = option(
+    "--camera",
+    metavar="ptz[:SETTINGS]",
+    help="Look through a simulated pan-tilt-zoom camera, whose moves take time, as in "
+    "ptz:slew=60,settle=0.3,widest=60,narrowest=5,pan=-170x170,tilt=-30x90.",
+)
+commit = option(
+    "--commit",
+    metavar="stubborn|indecisive",
+    help="Whether a camera keeps its goal, or replans (default).",
+)
+calibration = option(
+    "--calibration", type=PATH, metavar="FILE", help="A file from `foveal calibrate`."
+)
+images = option(
+    "--images", type=click.IntRange(1), metavar="N", help="Use only N, spread over the folder."
+)
+seed = option("--seed", default=0, metavar="N", help="For whatever is drawn at random.")
+cache = option(
+    "--cache", is_flag=True, help="Keep the detector's outputs on disk, for a quick second run."
+)
 
 
 def open_detector(spec: str, cache: bool) -> "detections.Detector":
@@ -112,10 +111,10 @@ def numbers(
 
 
 class Skipped:
-    """Reports each input that a command leaves out, and counts them for its exit status."""
+    """Reports each input that a command leaves out, which makes its exit status 1."""
 
-    count = 0
+    status = 0
 
     def __call__(self, error: Exception) -> None:
-        self.count += 1
+        self.status = 1
         say(f"foveal: {error}")

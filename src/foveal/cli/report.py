@@ -5,27 +5,33 @@ from collections import Counter
 from collections.abc import Mapping
 
 from foveal.batch import Batch, Outcome
-from foveal.cli.console import progress_bar, say
+from foveal.cli.console import bar, say
+from foveal.explorer import Explorer
 from foveal.stopping import REASONS
 
 
 def follow(batch: Batch, looks: int | None) -> int:
     """Run the batch, and return the exit status."""
     tally = _Tally(len(batch))
-    with progress_bar() as bar:
-        images = bar.add_task("Images", total=len(batch), visible=len(batch) > 1)
-        looking = bar.add_task("Looks", total=looks, visible=False)
-        for outcome in batch.run(lambda _: bar.update(looking, advance=1, visible=True)):
+    one = len(batch) == 1
+    with bar("Looks", looks) if one else bar("Images", len(batch)) as progress:
+
+        def looked(explorer: Explorer) -> None:
+            if one:
+                progress.update()
+            else:
+                progress.set_postfix_str(f"look {len(explorer.looks)}")
+
+        for outcome in batch.run(looked):
             tally.add(outcome)
             if outcome.error:
                 say(f"foveal: {outcome.error}")
-            if outcome.counts is not None and len(batch) == 1:
+            if outcome.counts is not None and one:
                 say(_in_full(outcome))
             elif outcome.counts is not None and not outcome.resumed:
                 say(f"{tally.position()} {outcome.name}: {_found(outcome.counts)}")
-            bar.update(images, completed=tally.seen)
-            if not outcome.resumed:
-                bar.reset(looking, visible=False)
+            if outcome.name and not one:
+                progress.update()
     if len(batch) > 1:
         say(f"{tally.summary()}\n  Results are in {batch.out}")
     if batch.tables:

@@ -5,97 +5,110 @@ import math
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-from typer import Option
+import click
+from click import IntRange, option
 
 from foveal.cli.console import say, track
-from foveal.cli.options import numbers
+from foveal.cli.options import PATH, numbers
 from foveal.errors import UsageError
 
 if TYPE_CHECKING:
     from foveal.search.building import Searcher
     from foveal.search.run import Run
 
-Number = float | None
 
-
+@click.command()
+@option("--map", type=PATH, metavar="FILE.yaml", help="A ROS map. Without one: flatland.")
+@option(
+    "--start", metavar="X,Y,YAW", help="Metres and radians in the map's frame. Default: random."
+)
+@option(
+    "--policy",
+    default="tour",
+    metavar="NAME",
+    help="tour, info-per-travel, max-ent, max-var, max-posterior, nearest-unseen or "
+    "random-walk. Flatland adds myopic, rollout, min-risk and max-ent-lower or -upper.",
+)
+@option(
+    "--commit",
+    metavar="stubborn|indecisive",
+    help="Keep a goal until it is reached (a map's default), or replan at each step.",
+)
+@option("--episodes", type=IntRange(1, 10**6), default=1, metavar="N", help="Searches to run.")
+@option(
+    "--seed", type=IntRange(0), default=0, metavar="N", help="Fixes worlds, starts and targets."
+)
+@option("--json", "as_json", is_flag=True, help="Print every episode as JSON.")
+@option(
+    "--out",
+    type=PATH,
+    metavar="DIR",
+    help="Where pictures and routes go. Default: out; none with --json.",
+)
+@option("--absent", default=0.0, metavar="P", help="The chance that there is no target.")
+@option("--max-steps", type=IntRange(0), metavar="N", help="Default: 200, or 20,000 on a map.")
+@option(
+    "--prior", type=PATH, metavar="FILE", help="Map: a picture, bright where likely, or regions."
+)
+@option(
+    "--until", type=float, metavar="P", help="Map: the route's chance of success. Default: 0.99."
+)
+@option("--radius", type=float, metavar="M", help="Map: the robot's. Default: 0.2.")
+@option(
+    "--fov", type=float, metavar="DEGREES", help="Map: the camera's field of view. Default: 90."
+)
+@option("--range", type=float, metavar="M", help="Map: the camera's range. Default: 5.")
+@option("--miss", metavar="NEAR,FAR", help="Map: the chance of a miss. Default: 0.05,0.3.")
+@option(
+    "--false-alarms",
+    metavar="NEAR,FAR",
+    help="Map: for each m² in an image. Default: 0.0002,0.001.",
+)
+@option(
+    "--look-cost",
+    type=float,
+    metavar="M",
+    help="Map: the driving that one stop is worth. Default: 0.05.",
+)
+@option("--cell", type=float, metavar="M", help="Map: the grid's size. Default: 0.1.")
+@option("--world", type=PATH, metavar="FILE", help="Flatland: your own segments, as YAML or JSON.")
+@option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="Flatland: a setting, such as clutter=80.",
+)
 def search(
-    map: Annotated[
-        Path | None, Option(metavar="FILE.yaml", help="A ROS map. Without one: flatland.")
-    ] = None,
-    start: Annotated[
-        str | None,
-        Option(metavar="X,Y,YAW", help="Metres and radians in the map's frame. Default: random."),
-    ] = None,
-    policy: Annotated[
-        str,
-        Option(
-            metavar="NAME",
-            help="tour, info-per-travel, max-ent, max-var, max-posterior, nearest-unseen or "
-            "random-walk. Flatland adds myopic, rollout, min-risk and max-ent-lower or -upper.",
-        ),
-    ] = "tour",
-    commit: Annotated[
-        str | None,
-        Option(
-            metavar="stubborn|indecisive",
-            help="Keep a goal until it is reached (a map's default), or replan at each step.",
-        ),
-    ] = None,
-    episodes: Annotated[int, Option(min=1, max=10**6, metavar="N", help="Searches to run.")] = 1,
-    seed: Annotated[int, Option(min=0, metavar="N", help="Fixes worlds, starts and targets.")] = 0,
-    as_json: Annotated[bool, Option("--json", help="Print every episode as JSON.")] = False,
-    out: Annotated[
-        Path | None,
-        Option(metavar="DIR", help="Where pictures and routes go. Default: out; none with --json."),
-    ] = None,
-    absent: Annotated[float, Option(metavar="P", help="The chance that there is no target.")] = 0,
-    max_steps: Annotated[
-        int | None, Option(min=0, metavar="N", help="Default: 200, or 20,000 on a map.")
-    ] = None,
-    prior: Annotated[
-        Path | None, Option(metavar="FILE", help="Map: a picture, bright where likely, or regions.")
-    ] = None,
-    until: Annotated[
-        Number, Option(metavar="P", help="Map: the route's chance of success. Default: 0.99.")
-    ] = None,
-    radius: Annotated[Number, Option(metavar="M", help="Map: the robot's. Default: 0.2.")] = None,
-    fov: Annotated[
-        Number, Option(metavar="DEGREES", help="Map: the camera's field of view. Default: 90.")
-    ] = None,
-    reach: Annotated[
-        Number, Option("--range", metavar="M", help="Map: the camera's range. Default: 5.")
-    ] = None,
-    miss: Annotated[
-        str | None, Option(metavar="NEAR,FAR", help="Map: the chance of a miss. Default: 0.05,0.3.")
-    ] = None,
-    false_alarms: Annotated[
-        str | None,
-        Option(metavar="NEAR,FAR", help="Map: for each m² in an image. Default: 0.0002,0.001."),
-    ] = None,
-    look_cost: Annotated[
-        Number, Option(metavar="M", help="Map: the driving that one stop is worth. Default: 0.05.")
-    ] = None,
-    cell: Annotated[Number, Option(metavar="M", help="Map: the grid's size. Default: 0.1.")] = None,
-    world: Annotated[
-        Path | None, Option(metavar="FILE", help="Flatland: your own segments, as YAML or JSON.")
-    ] = None,
-    setting: Annotated[
-        list[str] | None,
-        Option("--set", metavar="NAME=VALUE", help="Flatland: a setting, such as clutter=80."),
-    ] = None,
+    map: Path | None,
+    start: str | None,
+    policy: str,
+    commit: str | None,
+    episodes: int,
+    seed: int,
+    as_json: bool,
+    out: Path | None,
+    absent: float,
+    max_steps: int | None,
+    prior: Path | None,
+    until: float | None,
+    fov: float | None,
+    miss: str | None,
+    false_alarms: str | None,
+    cell: float | None,
+    world: Path | None,
+    settings: tuple[str, ...],
+    **robot: Any,
 ) -> None:
     """Search for a hidden target, in flatland or on the map of a building."""
     from foveal.search.checks import within
 
     within("--absent", absent, 0, 0.999)
     pose = numbers("--start", start, (2, 3), "X,Y,YAW, such as 1.5,-2,0")
-    robot = {
-        "radius": radius,
+    robot |= {
         "field_of_view": None if fov is None else math.radians(fov),
-        "range": reach,
-        "look_cost": look_cost,
         "miss": numbers("--miss", miss, (2,), "NEAR,FAR, such as 0.05,0.3"),
         "false_alarms": numbers("--false-alarms", false_alarms, (2,), "NEAR,FAR, such as 0,0.001"),
     }
@@ -104,10 +117,10 @@ def search(
         if any(value is not None for value in (prior, until, cell, *robot.values())):
             raise UsageError("The options for a robot, its prior and its route need --map.")
         overrides = _given(unchanged=absent or None, max_steps=max_steps)
-        run = _flatland(world, setting or [], overrides, pose, policy, commit or "indecisive", seed)
+        run = _flatland(world, [*settings], overrides, pose, policy, commit or "indecisive", seed)
         _report(run, episodes, as_json, folder, "flatland")
         return
-    if world or setting:
+    if world or settings:
         raise UsageError("--world and --set are for flatland, so they can't go with --map.")
 
     from foveal.search.building import Robot, Searcher, Site, read_map, simulate
@@ -122,51 +135,6 @@ def search(
     if folder:
         searcher = Searcher(site, draw_start(site, seed, 0, pose), absent=0, seed=seed, **choices)
         _export_route(searcher, until, limit, folder, map.stem)
-
-
-def reproduce_flatland(
-    out: Annotated[Path, Option(metavar="DIR", help="Where the figures go.")] = Path("out"),
-    worlds: Annotated[
-        int, Option(min=2, max=10**5, metavar="N", help="For Table 1; Figure 4 takes 2 N.")
-    ] = 100,
-    seed: Annotated[int, Option(min=0, metavar="N", help="Fixes the worlds.")] = 0,
-    table_only: Annotated[
-        bool, Option("--table-only", help="Print the paper's six policies, and draw nothing.")
-    ] = False,
-    workers: Annotated[
-        int | None, Option(min=1, max=256, metavar="N", help="Default: one for each core.")
-    ] = None,
-) -> None:
-    """Karasev, Chiuso and Soatto 2012: Table 1 and Figures 1 to 4."""
-    from foveal.evaluation import flatland
-    from foveal.files import replacing
-
-    entries = list(flatland.PUBLISHED)
-    if not table_only:
-        from foveal.evaluation import flatland_figures as figures
-
-        out.mkdir(parents=True, exist_ok=True)
-        entries += [flatland.WALK, flatland.OURS]
-    job = partial(flatland.compare, entries, seed)
-    results = list(track(flatland.each(job, worlds, workers), "Table 1", worlds))
-    tables = [f"Table 1: {worlds} worlds, ± one standard error\n\n{flatland.table(results)}\n"]
-    print(tables[0], flush=True)
-    if table_only:
-        return
-
-    count = len(flatland.CLUTTERS) * max(2 * worlds // 5, 2)
-    jobs = flatland.each(partial(flatland.trade_off, seed), count, workers)
-    trade_offs = list(track(jobs, "Figure 4", count))
-    tables.append(f"Figure 4: {count} worlds\n\n{flatland.trade_off_table(trade_offs)}\n")
-    print(tables[1])
-    by_steps = sorted(range(worlds), key=lambda world: results[world][entries[0]].steps)
-    figures.save(figures.value_of_measurement(seed), out / "flatland-figure-1.png")
-    figures.save(figures.typical_run(seed, by_steps[worlds // 2]), out / "flatland-figure-2.png")
-    figures.save(figures.search_statistics(results), out / "flatland-figure-3.png")
-    figures.save(figures.control_authority(trade_offs), out / "flatland-figure-4.png")
-    with replacing(out / "flatland-tables.md") as scratch:
-        scratch.write_text("\n".join(tables), encoding="utf-8")
-    say(f"Wrote flatland-tables.md and flatland-figure-1.png to -4.png in {out}")
 
 
 def _given(**options: Any) -> dict[str, Any]:
