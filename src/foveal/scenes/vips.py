@@ -20,7 +20,7 @@ LOADERS: dict[str, tuple[str, dict[str, Any]]] = {
     "gif": ("gifload_source", {}),
 }
 #: What a JPEG ends in if its data stops early. That is only a warning, as are harmless faults.
-GREY = bytes([128] * 3)
+GREY = 128
 #: The rows to ask of a streaming decoder at once, since libvips copies each request.
 ROWS = 16
 
@@ -54,20 +54,24 @@ class VipsLayer:
 
     def read(self, window: Window) -> np.ndarray:
         x0, y0, x1, y1 = window
+        # NumPy asks for huge pages, which halves the time of decoding a large JPEG.
+        samples = np.empty((y1 - y0, x1 - x0, self.image.bands), self._dtype)
         try:
-            if window == (0, 0, *self.size):
-                samples = self.image.write_to_memory()
-            elif self.tiled:  # a write ends by dropping the decoded tiles, which would pile up
-                samples = self.image.crop(x0, y0, x1 - x0, y1 - y0).write_to_memory()
+            # A write ends by dropping the decoded tiles, which would pile up.
+            if self.tiled or window == (0, 0, *self.size):
+                shape = x1 - x0, y1 - y0, self.image.bands, self.image.format
+                memory = pyvips.Image.new_from_memory(samples.data, *shape)
+                self.image.crop(x0, y0, x1 - x0, y1 - y0).write(memory)
             else:
-                samples, region = bytearray(), pyvips.Region.new(self.image)
+                region = pyvips.Region.new(self.image)
                 for y in range(y0, y1, ROWS):
-                    samples += region.fetch(x0, y, x1 - x0, min(ROWS, y1 - y))
-            if self._kind == "jpeg" and y1 == self.size[1] and samples[-3:] == GREY:
+                    rows = region.fetch(x0, y, x1 - x0, min(ROWS, y1 - y))
+                    samples[y - y0 :][:ROWS].ravel()[:] = np.frombuffer(rows, self._dtype)
+            if self._kind == "jpeg" and y1 == self.size[1] and (samples[-1, -1] == GREY).all():
                 VipsLayer(self._path, "jpeg", strict=True).image.avg()
         except pyvips.Error as error:
             raise damaged(self._path) from error
-        return np.frombuffer(samples, self._dtype).reshape(y1 - y0, x1 - x0, -1)
+        return samples
 
     def get(self, field: str, default: Any = None) -> Any:
         return self.image.get(field) if self.image.get_typeof(field) else default
