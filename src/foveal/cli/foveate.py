@@ -35,7 +35,7 @@ def foveate(
     cortex: bool,
 ) -> None:
     """Write an image as a retina with a fovea shows it."""
-    from PIL import Image
+    import cv2
 
     from foveal import foveation, names
     from foveal.files import replacing
@@ -51,7 +51,9 @@ def foveate(
     settings = [retina.partition(":")[2], *(f"{k}={v}" for k, v in given.items() if v is not None)]
     name = f"{kind}:{','.join(settings)}"
     view = foveation.foveate(image, (x, y) if at else None, retina=name, cortex=cortex)
+    encoded, content = cv2.imencode(out.suffix, cv2.cvtColor(view, cv2.COLOR_RGB2BGR, view))
+    if not encoded:
+        raise UsageError(f"The picture is too large for {out.suffix}. Write it as .png.")
     with replacing(out) as scratch:
-        # PNG's default effort takes several times as long as the retina does.
-        Image.fromarray(view).save(scratch, compress_level=1)
+        scratch.write_bytes(content.data)
     say(f"Wrote {out}, {view.shape[1]}×{view.shape[0]}")

@@ -48,7 +48,7 @@ class FixatingRetina:
         self.view_size = self.frame
         #: Frame pixels for each scene pixel, along x and y.
         self.scale = np.divide(self.frame, self.field)
-        self._held: tuple[Scene, Window, np.ndarray] | None = None
+        self._held: tuple[Scene, Window, Any] | None = None
 
     @property
     def name(self) -> str:
@@ -61,11 +61,11 @@ class FixatingRetina:
         """A subclass's own part of `name`."""
         return {}
 
-    def prepare(self, frame: np.ndarray) -> np.ndarray:
+    def prepare(self, frame: np.ndarray) -> Any:
         """The work on a frame that no fixation changes. It is kept while the frame stays."""
         return frame
 
-    def transform(self, prepared: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    def transform(self, prepared: Any, centre: np.ndarray) -> np.ndarray:
         """The view, for a fixation at `centre` in pixels of the frame."""
         raise NotImplementedError
 

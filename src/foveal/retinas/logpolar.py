@@ -9,12 +9,14 @@ import numpy as np
 from foveal.errors import UsageError
 from foveal.record import Size
 from foveal.retinas.fixating import FixatingRetina
-from foveal.retinas.scale_space import scale_space
+from foveal.retinas.scale_space import blurs
 
 #: The radius of the first ring, in pixels; the logarithm has no value at the fixation itself.
 INNERMOST = 0.5
 #: The samples grow as the square of the fovea's radius.
 MOST_SAMPLES = 20_000_000
+#: So many of the view's pixels are worked out at once, which keeps them in the processor's cache.
+PIECE = 100_000
 
 
 class LogPolarRetina(FixatingRetina):
@@ -41,28 +43,33 @@ class LogPolarRetina(FixatingRetina):
         # Each ring reads the copy blurred by about half its cells' width, so nothing aliases.
         self._level = np.log2(self.radii * self.step).round().clip(0).astype(int)
 
-    def prepare(self, frame: np.ndarray) -> np.ndarray:
-        return scale_space(frame, self._level[-1], 1.0)
+    def prepare(self, frame: np.ndarray) -> list[np.ndarray]:
+        return list(blurs(frame, self._level[-1], 1.0))
 
-    def cortex(self, prepared: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    def cortex(self, prepared: list[np.ndarray], centre: np.ndarray) -> np.ndarray:
         """The samples, (rings, sectors, 3) uint8: ρ grows downwards and θ to the right."""
         angles = self.step * np.arange(self.sectors)
-        xs, ys = (
-            (middle + stretch * np.outer(self.radii, wave(angles))).astype(np.float32)
-            for middle, stretch, wave in zip(centre, self._stretch, (np.cos, np.sin), strict=True)
-        )
-        bands = ((prepared[level], self._level == level) for level in np.unique(self._level))
-        return np.vstack([_read(pixels, xs[rings], ys[rings]) for pixels, rings in bands])
+        ring = np.stack([np.cos(angles), np.sin(angles)], axis=1) * self._stretch
+        bands = []
+        for level in np.unique(self._level):
+            places = centre + self.radii[self._level == level, None, None] * ring
+            places = (places + 0.5) * np.divide(prepared[level].shape[1::-1], self.frame) - 0.5
+            bands.append(_read(prepared[level], *np.moveaxis(places, 2, 0).astype("f4", "C")))
+        return np.vstack(bands)
 
-    def transform(self, prepared: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    def transform(self, prepared: list[np.ndarray], centre: np.ndarray) -> np.ndarray:
         cortex = self.cortex(prepared, centre)
+        cortex = np.hstack([cortex, cortex[:, :1]])
         x, y = (
             ((np.arange(length) - middle) / stretch).astype(np.float32)
             for length, middle, stretch in zip(self.frame, centre, self._stretch, strict=True)
         )
-        radius, angle = cv2.cartToPolar(*np.meshgrid(x, y))
-        ring = np.log(np.maximum(radius / INNERMOST, 1)) / self.step
-        return _read(np.hstack([cortex, cortex[:, :1]]), angle / self.step, ring)
+        view, rows = np.empty((len(y), len(x), 3), np.uint8), PIECE // len(x) + 1
+        for top in range(0, len(y), rows):
+            radius, angle = cv2.cartToPolar(*np.meshgrid(x, y[top : top + rows]))
+            ring = np.log(np.maximum(radius / INNERMOST, 1)) / self.step
+            view[top : top + rows] = _read(cortex, angle / self.step, ring)
+        return view
 
     def acuity(self, distance: np.ndarray) -> np.ndarray:
         return 1 / np.maximum(distance, 1)

@@ -10,6 +10,8 @@ import numba
 import numpy as np
 
 REACH = 3.0
+#: So many rows are painted at once, which keeps their sums small.
+BAND = 128
 
 
 @numba.njit(cache=True, fastmath=True, nogil=True)
@@ -37,26 +39,32 @@ def paint(
     values: np.ndarray, centres: np.ndarray, sigmas: np.ndarray, size: tuple[int, int]
 ) -> np.ndarray:
     """At each pixel, the weighted mean of the (N, 3) values of the fields over it; else black."""
+    width, height = size
+    pixels = np.empty((height, width, 3), np.uint8)
     # Four numbers a pixel: the weighted red, green and blue, and the weight.
-    sums = np.zeros((size[1], 4 * size[0]), np.float32)
-    for i in range(len(centres)):
-        x0, across = _profile(centres[i, 0], sigmas[i, 0], size[0])
-        y0, down = _profile(centres[i, 1], sigmas[i, 1], size[1])
-        line = np.empty(4 * len(across), np.float32)
-        for x in range(len(across)):
-            for channel in range(3):
-                line[4 * x + channel] = across[x] * values[i, channel]
-            line[4 * x + 3] = across[x]
-        for y in range(len(down)):
-            row = sums[y0 + y, 4 * x0 :]
-            for x in range(len(line)):
-                row[x] += down[y] * line[x]
-    pixels = np.empty((size[1], size[0], 3), np.uint8)
-    for y in range(size[1]):
-        for x in range(size[0]):
-            total = max(sums[y, 4 * x + 3], 1e-12)
-            for channel in range(3):
-                pixels[y, x, channel] = sums[y, 4 * x + channel] / total + 0.5
+    sums = np.empty((min(BAND, height), 4 * width), np.float32)
+    for top in range(0, height, BAND):
+        rows = min(BAND, height - top)
+        sums.fill(0)
+        for i in range(len(centres)):
+            if abs(centres[i, 1] - top - rows / 2) > rows / 2 + REACH * sigmas[i, 1]:
+                continue
+            x0, across = _profile(centres[i, 0], sigmas[i, 0], width)
+            y0, down = _profile(centres[i, 1] - top, sigmas[i, 1], rows)
+            line = np.empty(4 * len(across), np.float32)
+            for x in range(len(across)):
+                for channel in range(3):
+                    line[4 * x + channel] = across[x] * values[i, channel]
+                line[4 * x + 3] = across[x]
+            for y in range(len(down)):
+                row = sums[y0 + y, 4 * x0 :]
+                for x in range(len(line)):
+                    row[x] += down[y] * line[x]
+        for y in range(rows):
+            for x in range(width):
+                total = max(sums[y, 4 * x + 3], 1e-12)
+                for channel in range(3):
+                    pixels[top + y, x, channel] = sums[y, 4 * x + channel] / total + 0.5
     return pixels
 
 
