@@ -18,11 +18,16 @@ def packed(flags):
     return np.packbits(flags, axis=1).view(np.uint64)
 
 
-def test_cost_is_the_mean_travel_to_the_first_sighting():
-    flags = np.random.default_rng(0).random((7, 128)) < 0.2
+@pytest.mark.parametrize("targets, reach", [(128, 128), (1920, 300), (1920, 20)])
+def test_cost_is_the_mean_travel_to_the_first_sighting(targets, reach):
+    flags = np.random.default_rng(0).random((7, targets)) < 0.2
+    flags &= np.abs(np.arange(targets) - np.linspace(0, targets, 7)[:, None]) < reach
+    flags[2] = False
     passed = [4, 5, 4, 3, 2, 1]
-    travel = [next((t for t, v in enumerate(passed, 1) if flags[v, k]), 6 + 50) for k in range(128)]
-    cost = tours.expected_cost(np.array([5, 1]), 3, corridor(7), packed(flags), 50.0, np.inf)
+    travel = [
+        next((t for t, v in enumerate(passed, 1) if flags[v, k]), 6 + 50) for k in range(targets)
+    ]
+    cost = tours.expected_cost(np.array([5, 1]), 3, corridor(7), packed(flags), 50.0)
     assert cost == pytest.approx(np.mean(travel))
     np.testing.assert_allclose(tours.chances(packed(flags)), flags.mean(axis=1))
 
@@ -32,7 +37,7 @@ def test_annealing_finds_the_best_of_all_short_tours(seed):
     rng, network = np.random.default_rng(seed), corridor(9)
     shows = packed(np.arange(9)[:, None] == rng.choice(9, 256, p=rng.dirichlet(np.full(9, 0.4))))
     best = min(
-        tours.expected_cost(np.array(tour), 4, network, shows, 99.0, np.inf)
+        tours.expected_cost(np.array(tour), 4, network, shows, 99.0)
         for tour in itertools.permutations(range(9), 3)
     )
     _, cost = tours.improve(np.empty(0), 4, network, shows, 99.0, rng, 5000, 0.02)

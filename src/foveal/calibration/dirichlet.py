@@ -16,6 +16,8 @@ from foveal.observation.dirichlet import EDGES, ScoreModel, on_simplex
 MOST_PRECISION = 1e6
 #: How many samples' worth of its class a bin is given, and of its level a class.
 BIN_PRIOR, CLASS_PRIOR = 10.0, 5.0
+#: Samples are read this many at a time, so that no copy of them all is made.
+BLOCK = 512
 
 
 def fit_dirichlet(samples: ArrayLike) -> np.ndarray:
@@ -25,7 +27,10 @@ def fit_dirichlet(samples: ArrayLike) -> np.ndarray:
         raise UsageError(f"Samples are (N, K) with N ≥ 1 and K ≥ 2, not {scores.shape}.")
     if not (np.isfinite(scores) & (scores >= 0)).all():
         raise UsageError("Samples must be finite and not negative.")
-    return minka(np.log(on_simplex(scores)).mean(axis=0))
+    blocks = np.split(scores, range(BLOCK, len(scores), BLOCK))
+    return minka(
+        np.sum([np.log(on_simplex(block)).sum(axis=0) for block in blocks], 0) / len(scores)
+    )
 
 
 def minka(log_mean: np.ndarray, tolerance: float = 1e-7, steps: int = 1000) -> np.ndarray:

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from foveal.search.building import Searcher
     from foveal.search.run import Run
 
+#: The episodes run at once. A quarter of each is in Python, which runs one thread at a time.
+THREADS = 4
+
 
 @click.command()
 @option("--map", type=PATH, metavar="FILE.yaml", help="A ROS map. Without one: flatland.")
@@ -166,9 +169,14 @@ def _report(
     run: Callable[..., "Run"], episodes: int, as_json: bool, folder: Path | None, name: str
 ) -> None:
     """Run the episodes and print how they went. Draw the first, if there is a folder."""
+    from multiprocessing.pool import ThreadPool
+
+    from foveal.detectors.runtime import usable_cores
+
     first = run(0, frames=folder is not None)
-    rest = (run(episode, frames=False).outcome for episode in range(1, episodes))
-    outcomes = [first.outcome, *track(rest, "Searching", episodes - 1)]
+    with ThreadPool(min(usable_cores(), THREADS)) as pool:
+        rest = pool.imap(lambda episode: run(episode, frames=False).outcome, range(1, episodes))
+        outcomes = [first.outcome, *track(rest, "Searching", episodes - 1)]
     if as_json:
         print(json.dumps({"episodes": [outcome.as_dict() for outcome in outcomes]}))
     else:

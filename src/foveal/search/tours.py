@@ -54,7 +54,9 @@ def improve(
         return tour[:0], tail
     draws = rng.random((trials, 5))
     pool = np.searchsorted(useful, rng.random(trials) * useful[-1], "right")
-    return _anneal(tour.astype(np.int64), start, network, shows, float(tail), pool, draws, heat)
+    return _anneal(
+        tour.astype(np.int64), start, network, shows, _spans(shows), float(tail), pool, draws, heat
+    )
 
 
 @kernel
@@ -67,23 +69,47 @@ def _count(word: np.uint64) -> np.uint64:
     )
 
 
-@kernel
 def expected_cost(
-    tour: NDArray, start: int, network: Network, shows: NDArray, tail: float, limit: float
+    tour: NDArray, start: int, network: Network, shows: NDArray, tail: float
 ) -> float:
-    """The cost in this module's formula, or any value over `limit` once it is sure to pass it."""
+    """The cost in this module's formula."""
+    return _price(tour, start, network, shows, _spans(shows), tail, np.inf)
+
+
+def _spans(shows: NDArray) -> NDArray:
+    """For each viewpoint the words from its first bit to its last, (N, 2), in blocks of eight.
+
+    Targets are drawn in order of place, so on a large map these are few.
+    """
+    used = shows != 0
+    first, after = used.argmax(axis=1), used.shape[1] - used[:, ::-1].argmax(axis=1)
+    return np.column_stack([first & ~7, np.minimum(after + 7 & ~7, used.shape[1])]).astype(
+        np.uint32
+    )
+
+
+@kernel
+def _price(
+    tour: NDArray,
+    start: int,
+    network: Network,
+    shows: NDArray,
+    spans: NDArray,
+    tail: float,
+    limit: float,
+) -> float:
+    """`expected_cost`, or any value over `limit` once it is sure to pass it."""
     distance, hop, least = network
     words = shows.shape[1]
-    seen = np.zeros(words, np.uint64)
+    seen, count = np.zeros(words, np.uint64), u64(0)
     unseen, cost, at, share = 1.0, 0.0, start, 1 / (64 * words)
     for goal in tour:
         while True:
             ahead = hop[goal, at]
             cost += unseen * max(distance[goal, at] - distance[goal, ahead], least)
-            count = u64(0)
-            for w in range(words):
+            for w in range(spans[ahead, 0], spans[ahead, 1]):
+                count += _count(shows[ahead, w] & ~seen[w])
                 seen[w] |= shows[ahead, w]
-                count += _count(seen[w])
             unseen, at = 1 - count * share, ahead
             if at == goal:
                 break
@@ -98,17 +124,18 @@ def _anneal(
     start: int,
     network: Network,
     shows: NDArray,
+    spans: NDArray,
     tail: float,
     pool: NDArray,
     draws: NDArray,
     heat: float,
 ) -> tuple[NDArray, float]:
-    cost = expected_cost(tour, start, network, shows, tail, np.inf)
+    cost = _price(tour, start, network, shows, spans, tail, np.inf)
     best, lowest = tour, cost
     for trial in range(len(draws)):
         edited = _edit(tour, start, network.hop, pool[trial], draws[trial])
         limit = cost * (1 - heat * (1 - trial / len(draws)) * np.log(1 - draws[trial, 4]))
-        new = expected_cost(edited, start, network, shows, tail, limit * (1 + heat + 1e-6))
+        new = _price(edited, start, network, shows, spans, tail, limit * (1 + heat + 1e-6))
         toll = 1 + (heat + 1e-6) / 2 * (len(edited) - len(tour))  # or idle waypoints pile up
         if new * toll < limit:
             tour, cost = edited, new

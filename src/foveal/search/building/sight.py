@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foveal.errors import UsageError
+from foveal.search.building.robot import wrapped
 from foveal.search.compiled import kernel
 
 MAX_REACH = 200  # cells
@@ -62,7 +63,8 @@ class Sight:
         """The cells in a field of view `angle` wide, or all round, and their slots in the disc."""
         slots = np.flatnonzero(self.flags(cell))
         if angle < 2 * np.pi:
-            turn = np.abs((self.bearing[slots] - yaw + np.pi) % (2 * np.pi) - np.pi)
+            turn = np.abs(self.bearing[slots] - wrapped(yaw))
+            turn = np.minimum(turn, 2 * np.pi - turn)
             slots = slots[(turn <= angle / 2 + 1e-9) | (self.offset[slots] == 0)]
         return cell + self.offset[slots], slots
 

@@ -23,6 +23,7 @@ Value = Callable[[Posterior, Rng], NDArray]
 COARSE = (96, 32)  # hypotheses and samples with which every candidate is scored
 FINE = (1024, 256)  # and with which the best few are scored again
 SHORTLIST = 8
+AT_ONCE = 12  # candidates whose bounds are worked out together, within the processor's cache
 SIGHTED = 3.0  # nats of evidence, against an unchanged world, that make a hypothesis a sighting
 
 
@@ -74,7 +75,9 @@ def bound(formula: Callable[[NDArray, NDArray, float], NDArray], hypotheses: int
         world = posterior.world
         index, weights = thin(posterior.weights, hypotheses, rng)
         changes = world.hypotheses.changes(world.views, index)
-        levels = formula(changes, weights / weights.sum(), world.settings.noise)
+        weights = (weights / weights.sum()).astype(np.float32)
+        few = np.split(changes, range(AT_ONCE, len(changes), AT_ONCE))
+        levels = np.concatenate([formula(views, weights, world.settings.noise) for views in few])
         return levels - levels.min(initial=0)  # the lower bound is offset below zero
 
     return value
