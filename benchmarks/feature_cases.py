@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +17,29 @@ INPUTS = {
     "panorama": ((1024, 512), (4096, 2048), (12960, 6480)),
     "folder": (1, 3, 30),
     "map": ("nav2_tb3_sandbox", "aws_small_house", "nav2_warehouse"),
-    "count": (2, 10, 100),
+    "count": (2, 5, 50),
     "scores": (1_000, 10_000, 100_000),
 }
 LOOKS = {"looks": 8}
+MAP_POLICIES = (
+    "tour",
+    "info-per-travel",
+    "max-ent",
+    "max-var",
+    "max-posterior",
+    "nearest-unseen",
+    "random-walk",
+)
+FLATLAND_POLICIES = (
+    *MAP_POLICIES,
+    "max-ent-lower",
+    "max-ent-upper",
+    "min-risk",
+    "myopic",
+    "rollout",
+)
+#: In the folder of inputs: YOLOv8n's calibration for the Laplacian retina.
+FITTED = "yolo-laplacian.json"
 
 
 @dataclass(frozen=True)
@@ -29,16 +48,19 @@ class Case:
     Attributes:
         input: a key of `INPUTS`.
         command: the words before the input; None where there is no command.
-        call: takes the input, a folder to write to, and the options.
+        call: takes the input, a folder to write to, and the options; None where there is only
+            a command.
         copied: from the call's result to the bytes that it must at least have read.
+        like: the case whose floor it takes, if its own can't be watched.
     """
 
     input: str
     command: str | None
-    call: Callable
+    call: Callable | None
     options: dict = field(default_factory=dict)
     detects: bool = True
     copied: Callable = lambda _: 0
+    like: str | None = None
 
     def words(self, source: Path | int, out: Path, options: dict) -> list[str]:
         file = {"calibrate": "fit.json", "foveate": "seen.png"}.get(self.command, "")
@@ -73,10 +95,22 @@ def authority(source, out, detector, seconds, slews):
     control_authority(images, detector, foveal.Camera(), seconds, speeds).plot(out / "plot.png")
 
 
+def thesis(source, out, **options):
+    from foveal.evaluation.thesis import reproduce
+
+    reproduce(source, out, **options)
+
+
+def table_one(worlds, _out, **_):
+    from foveal.evaluation.flatland import PUBLISHED, compare
+
+    return [run for world in range(worlds) for run in compare([*PUBLISHED], 0, world).values()]
+
+
 def flatland(episodes, _out, json, policy="tour"):
     from foveal.search.flatland import Trial
 
-    return [Trial(0, episode).run(policy, "indecisive") for episode in range(episodes)]
+    return [Trial(0, episode).run(policy).outcome for episode in range(episodes)]
 
 
 def building(source, _out, json, policy="tour"):
@@ -94,7 +128,46 @@ def on_scores(function: str) -> Case:
     return Case("scores", None, call, detects=False, copied=int)
 
 
-def cases() -> dict[str, Case]:
+def flatland_bytes(outcomes) -> int:
+    """A step reads each hypothesis's 30 pixels."""
+    return sum(outcome.steps for outcome in outcomes) * 9000 * 30 * 4
+
+
+def map_bytes(made) -> int:
+    """A step reads the posterior."""
+    site, run = made
+    return run.outcome.steps * site.floor.open.size * 8
+
+
+def search_cases() -> dict[str, Case]:
+    found = {}
+    for name in FLATLAND_POLICIES:
+        options = {"json": True, "policy": name}
+        found[f"search, {name}"] = Case(
+            "count", "search --episodes", flatland, options, False, flatland_bytes
+        )
+    for name in MAP_POLICIES:
+        options = {"json": True, "policy": name}
+        found[f"search a map, {name}"] = Case(
+            "map", "search --map", building, options, False, map_bytes
+        )
+    for name in ("search", "search a map"):
+        found[f"{name}, with its files"] = replace(
+            found[f"{name}, tour"], call=None, options={}, like=f"{name}, tour"
+        )
+    table = Case(
+        "count",
+        "reproduce flatland --worlds",
+        table_one,
+        {"table-only": True},
+        False,
+        flatland_bytes,
+    )
+    whole = replace(table, call=None, options={}, like="reproduce flatland, Table 1")
+    return found | {whole.like: table, "reproduce flatland": whole}
+
+
+def cases(work: Path = Path(), scheduler: str = "") -> dict[str, Case]:
     def explored(kind="image", **options):
         return Case(kind, "explore", explore, {"format": "json"} | options)
 
@@ -108,42 +181,33 @@ def cases() -> dict[str, Case]:
     retinas = "laplacian", "log-polar", "tessellated", "compact"
     found |= {f"retina {name}": explored(retina=name, **LOOKS) for name in retinas}
     found |= {f"policy {name}": explored(policy=name, **LOOKS) for name in ("random", "raster")}
+    fitted = {"calibration": work / FITTED}
     for name in ("kl", "entropy", "two-peaks", "ucb", "pi", "ei"):
-        # The shipped Dirichlets are DETR's.
-        found[f"policy {name}"] = explored(preset="thesis", policy=name, detector="detr", looks=2)
+        found[f"policy {name}"] = explored(preset="thesis", policy=name, **fitted, **LOOKS)
+    for name in ("modified-kaplan", "kaplan", "sum", "naive-bayes"):
+        found[f"belief {name}"] = explored(
+            retina="laplacian", belief=name, policy="random", **fitted, **LOOKS
+        )
     for name in ("picture", "html", "animation", "coco,yolo,csv", "geojson"):
         found[f"format {name}"] = explored(format=name, **LOOKS)
     found["panorama"] = explored("panorama", panorama=True, looks=16)
     found["camera"] = explored("panorama", panorama=True, camera="ptz", looks=16)
     found["folder"] = Case("folder", "explore", explore_many, {"format": "picture,csv", "looks": 2})
+    spread = {"2 workers": {"workers": 2}, "Dask": {"scheduler": scheduler}}
+    for name, where in spread.items():
+        options = found["folder"].options | where
+        found[f"folder, {name}"] = replace(found["folder"], options=options, like="folder")
     found["calibrate"] = on_folder("calibrate", images=30)
     found["calibrate, laplacian"] = on_folder("calibrate", retina="laplacian")
     found["evaluate"] = on_folder("evaluate", looks=3)
     found["authority"] = Case("folder", "authority", authority, {"seconds": 1, "slews": "0,60"})
+    found["reproduce thesis"] = Case("folder", "reproduce thesis", thesis, {"seeds": 1} | fitted)
     for name in retinas:
         found[f"foveate {name}"] = Case(
             "image", "foveate", lambda s, _, **o: foveal.foveate(s, **o), {"retina": name}, False
         )
-    # A step reads the posterior; in flatland also each hypothesis's 30 pixels.
-    for name in ("tour", "max-ent"):
-        options = {"json": True, "policy": name}
-        found[f"search, {name}"] = Case(
-            "count",
-            "search --episodes",
-            flatland,
-            options,
-            detects=False,
-            copied=lambda runs: sum(run.outcome.steps for run in runs) * 9000 * 30 * 4,
-        )
-        found[f"search a map, {name}"] = Case(
-            "map",
-            "search --map",
-            building,
-            options,
-            detects=False,
-            copied=lambda made: made[1].outcome.steps * made[0].floor.open.size * 8,
-        )
-    return found | {name: on_scores(name) for name in ("fuse", "fit_dirichlet")}
+    found |= {name: on_scores(name) for name in ("fuse", "fit_dirichlet")}
+    return found | search_cases()
 
 
 def source_of(kind: str, size: str, data: Path, work: Path, geo: bool = False):
@@ -175,7 +239,7 @@ def _folder(coco: Path, count: int, path: Path) -> None:
 def _mosaic(coco: Path, size: tuple[int, int], path: Path) -> None:
     from PIL import Image
 
-    canvas, photos = Image.new("RGB", size, "grey"), sorted((coco / "images").iterdir())
+    canvas, photos = Image.new("RGB", size, "dimgrey"), sorted((coco / "images").iterdir())
     for number, (row, column) in enumerate(np.ndindex(-(-size[1] // 480), -(-size[0] // 640))):
         if number % 3 == 0:
             canvas.paste(Image.open(photos[number // 3 % len(photos)]), (640 * column, 480 * row))

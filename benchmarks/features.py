@@ -14,11 +14,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
-from feature_cases import SIZES, Case, cases, source_of
+from feature_cases import FITTED, SIZES, Case, cases, source_of
 
+import foveal
 from foveal.evaluation.tables import table
+
+YOLO = "detectors/yolov8n_int8_640.onnx"
 
 
 def timed(function, *arguments, **options) -> tuple[float, object]:
@@ -30,6 +34,7 @@ def timed(function, *arguments, **options) -> tuple[float, object]:
 def in_a_process(args: argparse.Namespace, name: str, task: str) -> tuple[float, list]:
     """A process starts with its parent's peak memory, so the parent does no work itself."""
     command = [sys.executable, __file__, args.data, f"--work={args.work}", f"--task={task}"]
+    command.append(f"--scheduler={args.scheduler}")
     seconds, done = timed(subprocess.run, [*command, "--only", name], capture_output=True)
     if done.returncode:
         sys.exit(f"{name}, {task}: {done.stderr.decode()}")
@@ -81,20 +86,25 @@ def work(args: argparse.Namespace, case: Case) -> list:
     geo = "geojson" in case.options.values()
     sources = [source_of(case.input, size, args.data, args.work, geo) for size in SIZES]
     if args.task == "decode":
+        if "calibration" in case.options and not (args.work / FITTED).exists():
+            options = {"detector": args.data / YOLO, "retina": "laplacian", "images": 50}
+            foveal.calibrate(args.data / "coco/fit", **options).save(args.work / FITTED)
         return list(map(decoding, sources))
     options, calls, rows = case.options, [], []
     if case.detects:
-        options = {"detector": args.data / "detectors/yolov8n_int8_640.onnx"} | options
+        options = {"detector": args.data / YOLO} | options
         calls = watch_detectors()
     for source in sources[:1] + sources if args.task == "python" else [sources[int(args.task)]]:
         calls.clear()
         with tempfile.TemporaryDirectory() as out:
+            os.environ["FOVEAL_CACHE"] = out  # or `reproduce thesis` would ask no detector
             if args.task == "python":
                 seconds, result = timed(case.call, source, Path(out), **options)
                 copied = copying(case.copied(result))
             else:
                 seconds, copied = run_command(case.words(source, Path(out), options)), 0
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+        processes = resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN
+        peak = max(resource.getrusage(who).ru_maxrss for who in processes) / 1e3
         rows.append([seconds, sum(calls), copied, peak])
     return rows[-3:]
 
@@ -113,16 +123,36 @@ def run_command(words: list[str]) -> None:
 
 def measure(args: argparse.Namespace, name: str, case: Case, start: float) -> list[list[str]]:
     def cell(seconds: float, floor: float, peak: float) -> str:
-        return f"{seconds:.2f} s, {seconds / floor:.1f}×, {peak:.0f} MB"
+        return f"{seconds:.2f} s, {seconds / floor:.{int(seconds < 10 * floor)}f}×, {peak:.0f} MB"
 
-    decode, python = (in_a_process(args, name, task)[1] for task in ("decode", "python"))
+    def seconds_of(name: str, task: str) -> list:
+        return in_a_process(args, name, task)[1]
+
+    decode, watched = seconds_of(name, "decode"), seconds_of(case.like or name, "python")
+    python = seconds_of(name, "python") if case.like and case.call else watched
     cells = {"Python": [], "command": []}
-    for size, (seconds, detecting, copied, peak) in enumerate(python):
-        cells["Python"].append(cell(seconds, decode[size] + detecting + copied, peak))
+    for size, (_, detecting, copied, _) in enumerate(watched):
+        if case.call:
+            seconds, _, _, peak = python[size]
+            cells["Python"].append(cell(seconds, decode[size] + detecting + copied, peak))
         if case.command:
-            seconds, ((_, detecting, _, peak),) = in_a_process(args, name, str(size))
-            cells["command"].append(cell(seconds, start + decode[size] + detecting + copied, peak))
+            seconds, ((_, inside, _, peak),) = in_a_process(args, name, str(size))
+            floor = start + decode[size] + (detecting if case.like else inside) + copied
+            cells["command"].append(cell(seconds, floor, peak))
     return [[name, interface, *row] for interface, row in cells.items() if row]
+
+
+@contextlib.contextmanager
+def cluster() -> Iterator[str]:
+    """The address of a Dask scheduler with two workers, on this machine."""
+    script = """import distributed, sys
+place = {"host": "127.0.0.1", "dashboard_address": None}
+with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **place) as cluster:
+    print(cluster.scheduler_address, flush=True)
+    sys.stdin.read()"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as process:
+        yield process.stdout.readline().strip()
 
 
 def main() -> None:
@@ -131,17 +161,21 @@ def main() -> None:
     parser.add_argument("--work", type=Path, default=Path("build/features"), help="for the inputs")
     parser.add_argument("--only", nargs="+", choices=cases(), default=list(cases()), metavar="NAME")
     parser.add_argument("--task", help=argparse.SUPPRESS)
+    parser.add_argument("--scheduler", default="", help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.task:
-        print(json.dumps(work(args, cases()[args.only[0]])))
+        print(json.dumps(work(args, cases(args.work, args.scheduler)[args.only[0]])))
         return
     args.work.mkdir(parents=True, exist_ok=True)
     start = min(timed(subprocess.run, [sys.executable, "-c", "import numpy"])[0] for _ in range(5))
     print("Seconds, their ratio to the floor, and peak memory.\n")
     print(table(["Feature", "Interface", *map(str.title, SIZES)], []))
     for name in args.only:
-        for row in measure(args, name, cases()[name], start):
-            print(f"| {' | '.join(row)} |", flush=True)
+        case = cases()[name]
+        with cluster() if "scheduler" in case.options else contextlib.nullcontext("") as address:
+            args.scheduler = address
+            for row in measure(args, name, case, start):
+                print(f"| {' | '.join(row)} |", flush=True)
 
 
 if __name__ == "__main__":
