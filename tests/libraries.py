@@ -1,6 +1,7 @@
 """Helpers for the tests against libraries that need torch. `.ci/torch` runs those."""
 
 import importlib.util
+import os
 
 import cv2
 import numpy as np
@@ -13,6 +14,8 @@ def library(name):
     """Import it with its usage reports off, or skip the test."""
     if not (importlib.util.find_spec(name) and importlib.util.find_spec("torch")):
         pytest.skip(f"needs {name} and torch; see .ci/torch", allow_module_level=True)
+    # On a GPU, TF32 would round more coarsely than a random network can bear.
+    os.environ["NVIDIA_TF32_OVERRIDE"] = "0"
     return import_quietly(name)
 
 
@@ -39,7 +42,7 @@ def enliven(network, side):
 def assert_holds(found, xyxy, scores, labels, view, pixels=0.5, score=0.003):
     """Each of the library's own ten best boxes is in `found`, with the same class and score."""
     limit = np.tile(view.shape[1::-1], 2)
-    xyxy, scores = np.asarray(xyxy).clip(0, limit), np.asarray(scores)
+    xyxy, scores = np.array(xyxy.tolist()).clip(0, limit), np.array(scores.tolist())
     assert len(xyxy) >= 3
     for row in np.argsort(-scores)[:10]:
         near = np.abs(found.xyxy.clip(0, limit) - xyxy[row]).max(axis=1) < pixels

@@ -42,7 +42,7 @@ def check(detector, model, processor):
         views.append(picture(160, 96))
     for view, found in zip(views, detector.batch(views), strict=True):
         with torch.no_grad():
-            output = model(**processor(images=view, return_tensors="pt"))
+            output = model(**processor(images=view, return_tensors="pt").to(model.device))
         sizes = [view.shape[:2]]
         (own,) = processor.post_process_object_detection(output, threshold=0, target_sizes=sizes)
         assert_holds(found, own["boxes"], own["scores"], own["labels"], view)

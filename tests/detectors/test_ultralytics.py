@@ -128,3 +128,17 @@ assert not (AUTOINSTALL or ONLINE)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
+
+
+@pytest.mark.parametrize("precision", ["float32", "float16"])
+def test_a_model_on_a_gpu_takes_batches_and_agrees_with_the_cpu(tmp_path, precision):
+    torch = library("torch")
+    if not torch.cuda.is_available():
+        pytest.skip("needs CUDA")
+    model, view = checkpoint(tmp_path, "detect"), picture(SIDE, 96)
+    on_cpu = foveal.load_detector(model)(view)
+    detector = foveal.load_detector(model.to("cuda", getattr(torch, precision)))
+    assert detector.batch_size == foveal.load_detector(model.ckpt_path).batch_size == 8
+    best = on_cpu.scores.max(axis=1), on_cpu.scores.argmax(axis=1)
+    assert_holds(detector.batch([view, view])[1], on_cpu.xyxy, *best, view, pixels=1, score=0.01)
+    assert foveal.explore(picture(900, 700), detector=detector, looks=20).detector_calls == 20
