@@ -43,6 +43,8 @@ def sample(*arguments: str) -> None:
 
 
 def test(*arguments: str) -> None:
+    # The tests have a process on each core, so the libraries' own threads would only spin.
+    os.environ |= {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
     parallel = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]
     call(environment(".venv", "test") / "python", "-m", "pytest", *parallel, *arguments)
 

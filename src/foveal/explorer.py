@@ -22,6 +22,7 @@ from foveal.protocols import Choice
 from foveal.record import Gaze, Look, Objects, Run, Size
 from foveal.retinas.aperture import Aperture
 from foveal.stopping import Stopping
+from foveal.threads import serial_algebra
 
 
 class Explorer:
@@ -125,6 +126,7 @@ class Explorer:
     def ask(self) -> Gaze | None: ...
     @overload
     def ask(self, count: int) -> list[Gaze]: ...
+    @serial_algebra()
     def ask(self, count: int | None = None) -> Gaze | list[Gaze] | None:
         """The next gaze, or None when the search is over.
 
@@ -150,6 +152,7 @@ class Explorer:
         self.stopped = None if gazes else reason
         return next(iter(gazes), None) if count is None else gazes
 
+    @serial_algebra()
     def tell(
         self,
         gaze: Gaze,
@@ -185,10 +188,12 @@ class Explorer:
         self._round = 0.0 if self.camera else self._clock() - self._asked
 
     @property
+    @serial_algebra()
     def objects(self) -> Objects:
         """The objects so far."""
         return self.belief.objects(self.min_confidence)
 
+    @serial_algebra()
     def result(self) -> Run:
         """The run so far."""
         progress = self.belief.progress()

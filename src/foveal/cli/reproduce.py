@@ -80,7 +80,7 @@ def thesis(
 @option("--workers", type=IntRange(1, 256), metavar="N", help="Default: one for each core.")
 def flatland(out: Path, worlds: int, seed: int, table_only: bool, workers: int | None) -> None:
     """Karasev, Chiuso and Soatto 2012: Table 1 and Figures 1 to 4."""
-    from foveal.evaluation import flatland
+    from foveal.evaluation import flatland, plots
     from foveal.files import replacing
 
     entries = list(flatland.PUBLISHED)
@@ -102,10 +102,10 @@ def flatland(out: Path, worlds: int, seed: int, table_only: bool, workers: int |
     tables.append(f"Figure 4: {count} worlds\n\n{flatland.trade_off_table(trade_offs)}\n")
     print(tables[1])
     by_steps = sorted(range(worlds), key=lambda world: results[world][entries[0]].steps)
-    figures.save(figures.value_of_measurement(seed), out / "flatland-figure-1.png")
-    figures.save(figures.typical_run(seed, by_steps[worlds // 2]), out / "flatland-figure-2.png")
-    figures.save(figures.search_statistics(results), out / "flatland-figure-3.png")
-    figures.save(figures.control_authority(trade_offs), out / "flatland-figure-4.png")
+    plots.save(figures.value_of_measurement(seed), out / "flatland-figure-1.png")
+    plots.save(figures.typical_run(seed, by_steps[worlds // 2]), out / "flatland-figure-2.png")
+    plots.save(figures.search_statistics(results), out / "flatland-figure-3.png")
+    plots.save(figures.control_authority(trade_offs), out / "flatland-figure-4.png")
     with replacing(out / "flatland-tables.md") as scratch:
         scratch.write_text("\n".join(tables), encoding="utf-8")
     say(f"Wrote flatland-tables.md and flatland-figure-1.png to -4.png in {out}")

@@ -13,6 +13,7 @@ from click import IntRange, option
 from foveal.cli.console import say, track
 from foveal.cli.options import PATH, numbers
 from foveal.errors import UsageError
+from foveal.threads import usable_cores
 
 if TYPE_CHECKING:
     from foveal.search.building import Searcher
@@ -170,8 +171,6 @@ def _report(
 ) -> None:
     """Run the episodes and print how they went. Draw the first, if there is a folder."""
     from multiprocessing.pool import ThreadPool
-
-    from foveal.detectors.runtime import usable_cores
 
     first = run(0, frames=folder is not None)
     with ThreadPool(min(usable_cores(), THREADS)) as pool:

@@ -18,6 +18,7 @@ import numpy as np
 
 from foveal.errors import require
 from foveal.files import replacing
+from foveal.threads import usable_cores
 
 #: Named inputs to the model's outputs, in order.
 Session = Callable[[Mapping[str, np.ndarray]], list[np.ndarray]]
@@ -69,13 +70,6 @@ def open_session(
     if runtime == "openvino":
         return _openvino(path, reduced_precision, threads, keep_compiled)
     return _onnxruntime(path, threads)
-
-
-def usable_cores() -> int:
-    """Those that this process may run on."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def gpu_providers() -> list[str]:

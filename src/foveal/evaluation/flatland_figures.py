@@ -1,7 +1,6 @@
 """Figures 1 to 4 of Karasev, Chiuso and Soatto 2012. Needs the `plot` extra."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,22 +8,16 @@ import numpy as np
 from foveal.errors import require
 from foveal.evaluation import flatland
 from foveal.evaluation.flatland import BUDGETS, PUBLISHED, Entry, TradeOff
-from foveal.files import replacing
+from foveal.evaluation.plots import new_figure
 from foveal.search.flatland import Trial
 from foveal.search.run import Outcome, Run
 
-Figure = require("matplotlib.figure", "plot").Figure
 radiance_colour = require("matplotlib", "plot").colormaps["viridis"]
-
-
-def save(figure: Any, path: Path) -> None:
-    with replacing(path) as scratch:
-        figure.savefig(scratch, dpi=110)
 
 
 def value_of_measurement(seed: int) -> Any:
     """Figure 1."""
-    figure = Figure(figsize=(11, 9.6), layout="constrained")
+    figure = new_figure(11, 9.6)
     figure.suptitle("Figure 1. Entropy of the next image (nats); the cross marks each maximum")
     for row, case in zip(figure.subplots(3, 3), flatland.value_maps(seed), strict=True):
         points = case.episode.world.candidates.points
@@ -42,7 +35,7 @@ def value_of_measurement(seed: int) -> Any:
 
 def typical_run(seed: int, world: int) -> Any:
     """Figure 2."""
-    figure = Figure(figsize=(14, 4.8), layout="constrained")
+    figure = new_figure(14, 4.8)
     figure.suptitle(f"Figure 2. Max-ent in world {world}; thin lines are plans that were dropped")
     panels = figure.subplot_mosaic([[0, 1, 2], [0, 1, 3]])
     trial = Trial(seed, world)
@@ -69,7 +62,7 @@ def typical_run(seed: int, world: int) -> Any:
 
 def search_statistics(worlds: Sequence[dict[Entry, Outcome]]) -> Any:
     """Figure 3, with Table 1's means beside the paper's."""
-    figure = Figure(figsize=(15, 4.8), layout="constrained")
+    figure = new_figure(15, 4.8)
     figure.suptitle(f"Figure 3. Searches finished in {len(worlds)} worlds, ± one standard error")
     left, middle, right = figure.subplots(1, 3)
     names = list(dict.fromkeys(policy for policy, _ in worlds[0]))
@@ -95,7 +88,7 @@ def search_statistics(worlds: Sequence[dict[Entry, Outcome]]) -> Any:
 
 def control_authority(worlds: Sequence[TradeOff]) -> Any:
     """Figure 4, and the chance of error beside the entropy."""
-    figure = Figure(figsize=(15, 4.8), layout="constrained")
+    figure = new_figure(15, 4.8)
     figure.suptitle("Figure 4. From the passive observer (left) to the omnipotent one (stars)")
     left, middle, right = figure.subplots(1, 3)
     for k, clutter in enumerate(sorted({world.clutter for world in worlds})):

@@ -18,6 +18,7 @@ from foveal.errors import UsageError
 from foveal.record import Gaze, Size
 from foveal.retinas.aperture import Aperture
 from foveal.retinas.fixating import FixatingRetina
+from foveal.threads import serial_algebra
 
 #: The periphery keeps at least this share of the mean magnification; the fovea then yields.
 LEAST_SHARE = 0.4
@@ -98,6 +99,7 @@ class CompactRetina(FixatingRetina):
         return floor * steps + (room - floor * length) / bump[-1] * bump
 
 
+@serial_algebra()
 def _squeeze(pixels: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """New rows, each the mean of the old ones by how much of it they cover.
 
