@@ -120,9 +120,9 @@ def building(source, _out, json, policy="tour"):
     return site, simulate(site, 0, 0, policy=policy)
 
 
-def on_scores(function: str) -> Case:
+def on_scores(function: str, shape: tuple[int, ...] = (-1, 80)) -> Case:
     def call(scores, _out):
-        getattr(foveal, function)(scores)
+        getattr(foveal, function)(scores.reshape(shape))
         return scores.nbytes
 
     return Case("scores", None, call, detects=False, copied=int)
@@ -206,7 +206,9 @@ def cases(work: Path = Path(), scheduler: str = "") -> dict[str, Case]:
         found[f"foveate {name}"] = Case(
             "image", "foveate", lambda s, _, **o: foveal.foveate(s, **o), {"retina": name}, False
         )
-    found |= {name: on_scores(name) for name in ("fuse", "fit_dirichlet")}
+    found["fuse, one place"] = on_scores("fuse")
+    found["fuse, 10 looks at each place"] = on_scores("fuse", (10, -1, 80))
+    found["fit_dirichlet"] = on_scores("fit_dirichlet")
     return found | search_cases()
 
 
