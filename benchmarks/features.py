@@ -123,7 +123,8 @@ def run_command(words: list[str]) -> None:
 
 def measure(args: argparse.Namespace, name: str, case: Case, start: float) -> list[list[str]]:
     def cell(seconds: float, floor: float, peak: float) -> str:
-        return f"{seconds:.{2 + (seconds < 0.1)}f} s, {seconds / floor:.{int(seconds < 10 * floor)}f}×, {peak:.0f} MB"
+        ratio = seconds / floor
+        return f"{seconds:.{2 + (seconds < 0.1)}f} s, {ratio:.{int(ratio < 10)}f}×, {peak:.0f} MB"
 
     def seconds_of(name: str, task: str) -> list:
         return in_a_process(args, name, task)[1]

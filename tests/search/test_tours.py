@@ -40,7 +40,8 @@ def test_annealing_finds_the_best_of_all_short_tours(seed):
         tours.expected_cost(np.array(tour), 4, network, shows, 99.0)
         for tour in itertools.permutations(range(9), 3)
     )
-    _, cost = tours.improve(np.empty(0), 4, network, shows, 99.0, rng, 5000, 0.02)
+    tour, cost = tours.improve(np.empty(0), 4, network, shows, 99.0, rng, 5000, 0.02)
+    assert cost == pytest.approx(tours.expected_cost(tour, 4, network, shows, 99.0))
     assert cost <= best * 1.01
 
 

@@ -39,11 +39,13 @@ class Intake:
         mean, std = processor.get("image_mean"), processor.get("image_std")
         return cls(size, mean or IMAGENET_MEAN, std or IMAGENET_STD, rescale)
 
-    def __call__(self, views: Sequence[np.ndarray]) -> np.ndarray:
-        """(B, 3, H, W) float32."""
-        planes = [(resize(v, self.size) if self.size else v).transpose(2, 0, 1) for v in views]
+    def fitted(self, views: Sequence[np.ndarray]) -> np.ndarray:
+        """(B, 3, H, W) uint8, stored pixel by pixel."""
+        return np.stack([resize(v, self.size) if self.size else v for v in views]).transpose(
+            0, 3, 1, 2
+        )
+
+    def scaling(self) -> tuple[np.ndarray, np.ndarray]:
+        """The gain and then the offset of each channel, both (3, 1, 1)."""
         mean, std = (np.array(x, np.float32).reshape(-1, 1, 1) for x in (self.mean, self.std))
-        tensor = np.array(planes, np.float32, order="C")
-        tensor *= self.rescale / std
-        tensor -= mean / std
-        return tensor
+        return self.rescale / std, -mean / std

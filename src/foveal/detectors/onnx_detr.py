@@ -8,7 +8,7 @@ from foveal.detections import Detections
 from foveal.detectors.intake import REAL_TIME, Intake
 from foveal.detectors.model import Model, from_queries, from_top_classes
 from foveal.detectors.names import Vocabulary, companion, vocabulary_of
-from foveal.detectors.onnx_file import OnnxFile
+from foveal.detectors.onnx_file import OnnxFile, scaled
 
 #: The names of the outputs: in `transformers`, in DETR's own code, and in RF-DETR's.
 RAW = (("logits", "pred_boxes"), ("pred_logits", "pred_boxes"), ("labels", "dets"))
@@ -90,7 +90,7 @@ class OnnxDetr(Model):
         ]
 
     def _infer(self, views: list[np.ndarray]) -> list[np.ndarray]:
-        tensor = self._intake(views).astype(self._input.dtype, copy=False)
+        tensor = scaled(self._intake.fitted(views), self._input.dtype, *self._intake.scaling())
         inputs = {self._input.name: tensor}
         if sizes := self._extras.get(SIZES):
             inputs[SIZES] = np.array([view.shape[1::-1] for view in views], sizes.dtype)

@@ -129,6 +129,16 @@ class OnnxFile:
         )
 
 
+def scaled(
+    planes: np.ndarray, dtype: np.dtype, gain: np.ndarray | float, offset: np.ndarray | None = None
+) -> np.ndarray:
+    """(B, channels, H, W) uint8 as a file's input."""
+    tensor = np.multiply(planes, gain, dtype=np.float32, order="C")
+    if offset is not None:
+        tensor += offset
+    return tensor.astype(dtype, copy=False)
+
+
 @functools.cache
 def _schema() -> Any:
     """The `onnx` package's protobuf classes alone. The rest of it takes 0.7 s to import."""

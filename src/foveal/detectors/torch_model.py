@@ -4,23 +4,35 @@ import hashlib
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from foveal.detectors.model import GPU_BATCH
 
 
 class TorchNetwork:
-    """Runs a module, on its own device and in its own precision, from and to NumPy."""
+    """Runs a module on its own device and in its own precision.
 
-    def __init__(self, module: Any) -> None:
+    It takes (B, channels, H, W) uint8, and gives the module that times `gain` plus `offset`. The
+    scaling is done on the device, as on the CPU it takes longer than a GPU does for the network.
+    """
+
+    def __init__(self, module: Any, gain: ArrayLike, offset: ArrayLike = 0.0) -> None:
+        import torch
+
         self._module = module.eval()
         self._sample = next(module.parameters())
+        self._gain, self._offset = (
+            torch.tensor(np.array(x, np.float32), device=self._sample.device)
+            for x in (gain, offset)
+        )
         self.batch_size = 1 if self._sample.device.type == "cpu" else GPU_BATCH
 
-    def __call__(self, tensor: np.ndarray) -> Any:
+    def __call__(self, planes: np.ndarray) -> Any:
         import torch
 
         with torch.inference_mode():
-            return self._module(torch.from_numpy(tensor).to(self._sample))
+            pixels = torch.from_numpy(planes).to(self._sample.device).contiguous().float()
+            return self._module(pixels.mul_(self._gain).add_(self._offset).to(self._sample))
 
 
 def as_array(tensor: Any) -> np.ndarray:

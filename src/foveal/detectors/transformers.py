@@ -40,7 +40,7 @@ class Transformers(Model):
         self._classes = Vocabulary.of(model.config.id2label)
         self.name, self.names = name_of_weights(model), self._classes.names
         self._labels = len(model.config.id2label)
-        self._network = TorchNetwork(model)
+        self._network = TorchNetwork(model, *self._intake.scaling())
         self.batch_size = self._network.batch_size
 
     @classmethod
@@ -55,7 +55,7 @@ class Transformers(Model):
         return cls(on_best_device(model, threads))
 
     def _detect(self, views: list[np.ndarray]) -> list[Detections]:
-        output = self._network(self._intake(views))
+        output = self._network(self._intake.fitted(views))
         logits, shapes = as_array(output.logits), as_array(output.pred_boxes)
         softmax = logits.shape[-1] > self._labels  # its last column is "no object"
         return [

@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from foveal.detections import WEAKEST_CUE
 from foveal.detectors.names import Vocabulary
 from foveal.detectors.runtime import import_quietly
 from foveal.detectors.torch_model import TorchNetwork, as_array, name_of_weights, on_best_device
-from foveal.detectors.yolo_head import YoloHead
+from foveal.detectors.yolo_head import GAIN, YoloHead
 from foveal.errors import InputError
 
 
@@ -42,7 +43,7 @@ class Ultralytics(YoloHead):
         network = copy.deepcopy(network).eval().fuse(verbose=False)
         picks = getattr(network.model[-1], "end2end", False)
         self._layout = "queries" if "RTDETR" in kinds else "picked" if picks else "anchors"
-        self._network = TorchNetwork(network)
+        self._network = TorchNetwork(network, GAIN)
         self.batch_size = self._network.batch_size
 
     @classmethod
@@ -65,8 +66,11 @@ class Ultralytics(YoloHead):
                 f"({type(error).__name__}). Export it to ONNX where it was trained."
             ) from error
 
-    def _run(self, tensor: np.ndarray) -> np.ndarray:
-        output = self._network(tensor)
+    def _run(self, planes: np.ndarray) -> np.ndarray:
+        output = self._network(planes)
         while isinstance(output, tuple | list):
             output = output[0]
+        if self._layout == "anchors":  # few are worth fetching from a GPU
+            best = output[:, 4 : 4 + len(self.names)].amax(dim=(0, 1))
+            output = output[..., best.float() >= WEAKEST_CUE]
         return as_array(output)

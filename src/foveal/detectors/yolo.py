@@ -5,9 +5,9 @@ import re
 import numpy as np
 
 from foveal.detectors.names import Vocabulary, vocabulary_of
-from foveal.detectors.onnx_file import OnnxFile
+from foveal.detectors.onnx_file import OnnxFile, scaled
 from foveal.detectors.runtime import Runtime
-from foveal.detectors.yolo_head import TASKS, Layout, YoloHead
+from foveal.detectors.yolo_head import GAIN, TASKS, Layout, YoloHead
 
 #: An export that picks its boxes keeps fewer than this many, and a raw one has more.
 MOST_PICKED = 1000
@@ -35,7 +35,7 @@ class Yolo(YoloHead):
         self._session = model.open(runtime, threads)
         shape = model.outputs[0].shape
         if None in shape[1:] or not shape:
-            blank = np.zeros((1, self._channels, *self.input_size[::-1]), np.float32)
+            blank = np.zeros((1, self._channels, *self.input_size[::-1]), np.uint8)
             shape = self._run(blank).shape
         if len(shape) != 3:
             raise model.refusal(f"an output of shape {shape} isn't a table of boxes")
@@ -54,8 +54,8 @@ class Yolo(YoloHead):
             )
         self._layout = layout
 
-    def _run(self, tensor: np.ndarray) -> np.ndarray:
-        return self._session({self._input.name: tensor.astype(self._input.dtype, copy=False)})[0]
+    def _run(self, planes: np.ndarray) -> np.ndarray:
+        return self._session({self._input.name: scaled(planes, self._input.dtype, GAIN)})[0]
 
 
 def _layout(model: OnnxFile, rows: int, columns: int, classes: int, extras: bool) -> Layout | None:

@@ -20,6 +20,7 @@ from foveal.record import Size
 Layout = Literal["anchors", "objectness", "picked", "queries"]
 TASKS = ("detect", "segment", "pose")
 
+GAIN = 1 / 255
 PADDING = 114
 MOST_CANDIDATES = 5000
 #: Of two boxes of one class with a higher IoU, the weaker is dropped.
@@ -34,8 +35,8 @@ class YoloHead(Model):
     _layout: Layout
     _channels = 3
 
-    def _run(self, tensor: np.ndarray) -> np.ndarray:
-        """The network's first output for (B, channels, H, W) float32."""
+    def _run(self, planes: np.ndarray) -> np.ndarray:
+        """The network's first output for (B, channels, H, W) uint8, which it takes times `GAIN`."""
         raise NotImplementedError
 
     def _detect(self, views: list[np.ndarray]) -> list[Detections]:
@@ -51,7 +52,7 @@ class YoloHead(Model):
                 pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
             canvas[:, top : top + height, left : left + width] = cv2.split(pixels)
             placings.append((margin, size / fitted))
-        outputs = self._run(np.multiply(planes, 1 / 255, dtype=np.float32))
+        outputs = self._run(planes)
         return [self._read(y, *placing) for y, placing in zip(outputs, placings, strict=True)]
 
     def _read(self, output: np.ndarray, margin: np.ndarray, scale: np.ndarray) -> Detections:

@@ -54,9 +54,8 @@ def improve(
         return tour[:0], tail
     draws = rng.random((trials, 5))
     pool = np.searchsorted(useful, rng.random(trials) * useful[-1], "right")
-    return _anneal(
-        tour.astype(np.int64), start, network, shows, _spans(shows), float(tail), pool, draws, heat
-    )
+    pricing = _Pricing.of(start, network, shows, tail, len(tour) + trials)
+    return _anneal(tour.astype(np.int64), pricing, pool, draws, heat)
 
 
 @kernel
@@ -73,72 +72,74 @@ def expected_cost(
     tour: NDArray, start: int, network: Network, shows: NDArray, tail: float
 ) -> float:
     """The cost in this module's formula."""
-    return _price(tour, start, network, shows, _spans(shows), tail, np.inf)
+    return _price(tour, _Pricing.of(start, network, shows, tail, len(tour)), 0, np.inf)
 
 
-def _spans(shows: NDArray) -> NDArray:
-    """For each viewpoint the words from its first bit to its last, (N, 2), in blocks of eight.
+class _Pricing(NamedTuple):
+    """What tours are priced by, and how the current one stands after each number of waypoints."""
 
-    Targets are drawn in order of place, so on a large map these are few.
-    """
-    used = shows != 0
-    first, after = used.argmax(axis=1), used.shape[1] - used[:, ::-1].argmax(axis=1)
-    return np.column_stack([first & ~7, np.minimum(after + 7 & ~7, used.shape[1])]).astype(
-        np.uint32
-    )
+    start: int
+    network: Network
+    shows: NDArray
+    # (N, 2) the words from each viewpoint's first bit to its last, in blocks of eight. Targets are
+    # drawn in order of place, so on a large map these are few.
+    spans: NDArray
+    tail: float
+    seen: NDArray  # (waypoints + 1, K / 64)
+    sums: NDArray  # (waypoints + 1, 2) the bits set in `seen`, and the cost so far
+
+    @classmethod
+    def of(cls, start: int, network: Network, shows: NDArray, tail: float, most: int) -> "_Pricing":
+        used, words = shows != 0, shows.shape[1]
+        first, after = used.argmax(axis=1), words - used[:, ::-1].argmax(axis=1)
+        spans = np.column_stack([first // 8 * 8, np.minimum(-(-after // 8) * 8, words)])
+        seen, sums = np.empty((most + 1, words), u64), np.empty((most + 1, 2))
+        seen[0] = sums[0] = 0
+        return cls(int(start), network, shows, spans.astype(np.uint32), float(tail), seen, sums)
 
 
 @kernel
-def _price(
-    tour: NDArray,
-    start: int,
-    network: Network,
-    shows: NDArray,
-    spans: NDArray,
-    tail: float,
-    limit: float,
-) -> float:
-    """`expected_cost`, or any value over `limit` once it is sure to pass it."""
-    distance, hop, least = network
-    words = shows.shape[1]
-    seen, count = np.zeros(words, np.uint64), u64(0)
-    unseen, cost, at, share = 1.0, 0.0, start, 1 / (64 * words)
-    for goal in tour:
+def _price(tour: NDArray, pricing: _Pricing, known: int, limit: float) -> float:
+    """`expected_cost` of a tour whose first `known` waypoints are the current one's, or any value
+    over `limit` once it is sure to pass it. With no limit, it becomes the current tour."""
+    start, (distance, hop, least), shows, spans, tail, kept, sums = pricing
+    seen, count, cost = kept[known].copy(), u64(sums[known, 0]), sums[known, 1]
+    share, at = 1 / (64 * len(seen)), tour[known - 1] if known else start
+    for leg in range(known, len(tour)):
+        goal = tour[leg]
         while True:
             ahead = hop[goal, at]
-            cost += unseen * max(distance[goal, at] - distance[goal, ahead], least)
+            cost += (1 - count * share) * max(distance[goal, at] - distance[goal, ahead], least)
             for w in range(spans[ahead, 0], spans[ahead, 1]):
                 count += _count(shows[ahead, w] & ~seen[w])
                 seen[w] |= shows[ahead, w]
-            unseen, at = 1 - count * share, ahead
+            at = ahead
             if at == goal:
                 break
         if cost > limit:
             return cost
-    return cost + unseen * tail
+        if limit == np.inf:
+            sums[leg + 1, 0], sums[leg + 1, 1] = count, cost
+            for w in range(len(seen)):
+                kept[leg + 1, w] = seen[w]
+    return cost + (1 - count * share) * tail
 
 
 @kernel
 def _anneal(
-    tour: NDArray,
-    start: int,
-    network: Network,
-    shows: NDArray,
-    spans: NDArray,
-    tail: float,
-    pool: NDArray,
-    draws: NDArray,
-    heat: float,
+    tour: NDArray, pricing: _Pricing, pool: NDArray, draws: NDArray, heat: float
 ) -> tuple[NDArray, float]:
-    cost = _price(tour, start, network, shows, spans, tail, np.inf)
+    cost = _price(tour, pricing, 0, np.inf)
     best, lowest = tour, cost
     for trial in range(len(draws)):
-        edited = _edit(tour, start, network.hop, pool[trial], draws[trial])
+        edited, same = _edit(tour, pricing.start, pricing.network.hop, pool[trial], draws[trial]), 0
+        while same < min(len(tour), len(edited)) and tour[same] == edited[same]:
+            same += 1
         limit = cost * (1 - heat * (1 - trial / len(draws)) * np.log(1 - draws[trial, 4]))
-        new = _price(edited, start, network, shows, spans, tail, limit * (1 + heat + 1e-6))
+        new = _price(edited, pricing, same, limit * (1 + heat + 1e-6))
         toll = 1 + (heat + 1e-6) / 2 * (len(edited) - len(tour))  # or idle waypoints pile up
         if new * toll < limit:
-            tour, cost = edited, new
+            tour, cost = edited, _price(edited, pricing, same, np.inf)
             if cost <= lowest:
                 best, lowest = tour, cost
     return best, lowest
