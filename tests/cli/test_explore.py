@@ -105,3 +105,11 @@ def test_after_a_kill_the_same_command_goes_on(run):
     assert run(*arguments)[0] == 0
     assert {path: path.stat().st_mtime_ns for path in before} == before
     assert len(list(Path("out").iterdir())) == 2 * 13
+
+
+def test_ctrl_c_ends_it_quietly_with_the_shells_status(run, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("foveal.explorer.Explorer.ask", interrupt)
+    assert run("in", *MODEL) == (130, [])
