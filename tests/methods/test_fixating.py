@@ -136,7 +136,7 @@ def test_with_one_class_no_gain_can_be_predicted_so_the_preset_gazes_at_random()
         explore(policy="kl", **options)
 
 
-def test_the_zoom_retina_does_not_import_numba():
+def test_the_zoom_retina_imports_neither_numba_nor_scipy():
     code = "import foveal, sys; foveal.Explorer((999, 999)).ask(); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
-    assert "foveal.explorer" in modules.split() and "numba" not in modules.split()
+    assert "foveal.explorer" in modules.split() and not {"numba", "scipy"} & {*modules.split()}

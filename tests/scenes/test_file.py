@@ -227,3 +227,11 @@ def test_the_samples(data):
         shown = pixels(path)
         assert 10 < shown.mean() < 245, path
         assert "Landscape" not in path.name or difference(path, upright) < 5
+
+
+def test_a_whole_greyscale_jpeg_with_a_harmless_fault_may_end_in_one_mid_grey_pixel(tmp_path):
+    pixels = np.full((8, 9), 30, np.uint8)
+    pixels[:, 8] = 128  # in a block of its own, so that it is stored exactly
+    Image.fromarray(pixels).save(path := tmp_path / "a.jpg", quality=100)
+    path.write_bytes(path.read_bytes().replace(b"\xff\xda", b"\0\0\xff\xda", 1))
+    assert (open_scene(path).read((0, 0, 9, 8), (9, 8))[..., 0] == pixels).all()

@@ -101,7 +101,7 @@ class Footprints:
 
     def __matmul__(self, values: np.ndarray) -> np.ndarray:
         """Each pose's weighted sum of the cells' values."""
-        parts = values.astype(np.float32, copy=False).take(self.cells, mode="wrap")
+        parts = values.astype(np.float32, copy=False).take(self.cells)
         parts *= self.weights
         sums = np.zeros(self.count, np.float32)
         sums[self.seeing] = np.add.reduceat(parts, self.starts)

@@ -20,7 +20,7 @@ LOADERS: dict[str, tuple[str, dict[str, Any]]] = {
     "gif": ("gifload_source", {}),
 }
 #: What a JPEG ends in if its data stops early. That is only a warning, as are harmless faults.
-GREY = 128
+GREY = bytes([128] * 3)
 #: The rows to ask of a streaming decoder at once, since libvips copies each request.
 ROWS = 16
 
@@ -67,7 +67,8 @@ class VipsLayer:
                 for y in range(y0, y1, ROWS):
                     rows = region.fetch(x0, y, x1 - x0, min(ROWS, y1 - y))
                     samples[y - y0 :][:ROWS].ravel()[:] = np.frombuffer(rows, self._dtype)
-            if self._kind == "jpeg" and y1 == self.size[1] and (samples[-1, -1] == GREY).all():
+            ending = samples.ravel()[-3:].tobytes()
+            if self._kind == "jpeg" and y1 == self.size[1] and ending == GREY:
                 VipsLayer(self._path, "jpeg", strict=True).image.avg()
         except pyvips.Error as error:
             raise damaged(self._path) from error
