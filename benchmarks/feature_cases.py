@@ -21,6 +21,7 @@ INPUTS = {
     "scores": (1_000, 10_000, 100_000),
 }
 LOOKS = {"looks": 8}
+# Listed here, since importing their tables would load Numba into every process that is measured.
 MAP_POLICIES = (
     "tour",
     "info-per-travel",

@@ -38,5 +38,4 @@ def scale_space(pixels: np.ndarray, levels: int, sigma: float) -> np.ndarray:
 
 def _blur(pixels: np.ndarray, sigmas: np.ndarray) -> np.ndarray:
     x, y = np.minimum(sigmas, 64).tolist()  # a side of one pixel would ask for more
-    out = np.empty_like(pixels, order="C")
-    return cv2.GaussianBlur(pixels, (0, 0), x, out, y, cv2.BORDER_REFLECT)
+    return cv2.GaussianBlur(pixels, (0, 0), sigmaX=x, sigmaY=y, borderType=cv2.BORDER_REFLECT)

@@ -72,7 +72,7 @@ def expected_cost(
     tour: NDArray, start: int, network: Network, shows: NDArray, tail: float
 ) -> float:
     """The cost in this module's formula."""
-    return _price(tour, _Pricing.of(start, network, shows, tail, len(tour)), 0, np.inf)
+    return _price(tour, _Pricing.of(start, network, shows, tail, len(tour)), 0, np.inf, False)
 
 
 class _Pricing(NamedTuple):
@@ -99,9 +99,9 @@ class _Pricing(NamedTuple):
 
 
 @kernel
-def _price(tour: NDArray, pricing: _Pricing, known: int, limit: float) -> float:
+def _price(tour: NDArray, pricing: _Pricing, known: int, limit: float, keep: bool) -> float:
     """`expected_cost` of a tour whose first `known` waypoints are the current one's, or any value
-    over `limit` once it is sure to pass it. With no limit, it becomes the current tour."""
+    over `limit` once it is sure to pass it. With `keep`, it becomes the current tour."""
     start, (distance, hop, least), shows, spans, tail, kept, sums = pricing
     seen, count, cost = kept[known].copy(), u64(sums[known, 0]), sums[known, 1]
     share, at = 1 / (64 * len(seen)), tour[known - 1] if known else start
@@ -118,7 +118,7 @@ def _price(tour: NDArray, pricing: _Pricing, known: int, limit: float) -> float:
                 break
         if cost > limit:
             return cost
-        if limit == np.inf:
+        if keep:
             sums[leg + 1, 0], sums[leg + 1, 1] = count, cost
             for w in range(len(seen)):
                 kept[leg + 1, w] = seen[w]
@@ -129,17 +129,17 @@ def _price(tour: NDArray, pricing: _Pricing, known: int, limit: float) -> float:
 def _anneal(
     tour: NDArray, pricing: _Pricing, pool: NDArray, draws: NDArray, heat: float
 ) -> tuple[NDArray, float]:
-    cost = _price(tour, pricing, 0, np.inf)
+    cost = _price(tour, pricing, 0, np.inf, True)
     best, lowest = tour, cost
     for trial in range(len(draws)):
         edited, same = _edit(tour, pricing.start, pricing.network.hop, pool[trial], draws[trial]), 0
         while same < min(len(tour), len(edited)) and tour[same] == edited[same]:
             same += 1
         limit = cost * (1 - heat * (1 - trial / len(draws)) * np.log(1 - draws[trial, 4]))
-        new = _price(edited, pricing, same, limit * (1 + heat + 1e-6))
+        new = _price(edited, pricing, same, limit * (1 + heat + 1e-6), False)
         toll = 1 + (heat + 1e-6) / 2 * (len(edited) - len(tour))  # or idle waypoints pile up
         if new * toll < limit:
-            tour, cost = edited, _price(edited, pricing, same, np.inf)
+            tour, cost = edited, _price(edited, pricing, same, np.inf, True)
             if cost <= lowest:
                 best, lowest = tour, cost
     return best, lowest
