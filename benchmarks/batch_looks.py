@@ -17,7 +17,7 @@ from foveal.evaluation.cache import CachedDetector
 from foveal.evaluation.metrics import average_precision
 from foveal.labelled import read_labelled
 from foveal.retinas.zoom import tiles
-from foveal.scenes import open_scene
+from foveal.sources import open_scene
 
 #: Ultralytics' default, and so that of most slicer callbacks.
 THRESHOLD = 0.25

@@ -11,17 +11,17 @@ import fit_zoom
 import numpy as np
 
 import foveal
-from foveal import boxes
 from foveal.calibration.objects import fit_object_model
 from foveal.calibration.survey import survey
+from foveal.core.record import FOUND
 from foveal.evaluation.cache import CachedDetector
 from foveal.evaluation.metrics import average_precision
 from foveal.evaluation.tables import table
+from foveal.geometry import boxes
 from foveal.labelled import read_labelled
-from foveal.observation.objects import ObjectModel
-from foveal.record import FOUND
+from foveal.models.objects import ObjectModel
 from foveal.retinas.aperture import Aperture
-from foveal.scenes import open_scene
+from foveal.sources import open_scene
 
 KIND, CALIBRATED_ON, LOOKS = "YOLOv8n", 8, 8
 

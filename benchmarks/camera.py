@@ -20,8 +20,8 @@ from foveal.evaluation.cache import CachedDetector
 from foveal.evaluation.metrics import Estimate, resamples
 from foveal.evaluation.tables import table
 from foveal.labelled import read_labelled
-from foveal.scenes import open_scene
-from foveal.scenes.panorama import strip
+from foveal.sources import open_scene
+from foveal.sources.panorama import strip
 
 CAMERA = foveal.Camera(slew=60, settle=0.3)
 #: The tours' resolutions and overlaps. The first is `--policy raster`'s default.

@@ -18,7 +18,7 @@ from foveal.detectors.detr import Detr
 from foveal.evaluation.cache import CachedDetector
 from foveal.evaluation.metrics import average_precision
 from foveal.labelled import read_labelled
-from foveal.scenes import open_scene
+from foveal.sources import open_scene
 
 
 def own_time(paths: list[Path], detector, classes) -> float:

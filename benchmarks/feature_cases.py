@@ -75,7 +75,7 @@ def explore(source, out, format="json", **options):
 
 
 def own_loop(source, _out, detector, **options):
-    from foveal.scenes import open_scene
+    from foveal.sources import open_scene
 
     scene, detect = open_scene(source), foveal.load_detector(detector)
     explorer = foveal.Explorer(scene.size, **options)

@@ -14,12 +14,12 @@ from foveal.calibration.objects import fit_object_model
 from foveal.calibration.survey import Survey, survey
 from foveal.detectors import declared_input
 from foveal.evaluation.cache import CachedDetector
-from foveal.files import cache_folder
 from foveal.labelled import read_labelled
-from foveal.observation.objects import ObjectModel
-from foveal.observation.stored import SHIPPED, shipped
+from foveal.models.objects import ObjectModel
+from foveal.models.stored import SHIPPED, shipped
 from foveal.retinas.aperture import Aperture
-from foveal.scenes import open_scene
+from foveal.sources import open_scene
+from foveal.storage.files import cache_folder
 
 Names = tuple[str, ...]
 

@@ -16,7 +16,7 @@ from foveal.evaluation.metrics import Estimate, Judged, Ranking, resamples
 from foveal.evaluation.tables import table
 from foveal.labelled import read_labelled
 from foveal.labelled.data import LabelledSet, Truth
-from foveal.scenes import open_scene
+from foveal.sources import open_scene
 
 TILES = (1024, 640, 416)
 MOST_LOOKS = 64

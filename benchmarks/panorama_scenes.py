@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from collage import write_collages
 
-from foveal import sphere
-from foveal.pixels import resize
-from foveal.sphere import Equirectangular
+from foveal.core.pixels import resize
+from foveal.geometry import sphere
+from foveal.geometry.sphere import Equirectangular
 
 IMAGE = Equirectangular((8000, 4000))
 #: The photos in each panorama, in turn. They cover about a tenth to a third of the sphere.

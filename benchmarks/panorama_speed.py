@@ -9,7 +9,7 @@ from panorama_scenes import write_panoramas
 
 import foveal
 from foveal.evaluation.tables import table
-from foveal.scenes import open_scene
+from foveal.sources import open_scene
 
 
 def main() -> None:

@@ -9,10 +9,11 @@ from sahi.models.base import DetectionModel
 from sahi.predict import get_sliced_prediction
 from sahi.prediction import ObjectPrediction
 
-from foveal import Detections, Objects, boxes
-from foveal.classes import Classes
+from foveal import Detections, Objects
+from foveal.core.classes import Classes
+from foveal.core.pixels import resize
 from foveal.detectors import declared_input
-from foveal.pixels import resize
+from foveal.geometry import boxes
 from foveal.retinas.aperture import Aperture
 
 logging.getLogger("sahi").setLevel(logging.ERROR)

@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 import foveal
-from foveal.files import replacing
+from foveal.storage.files import replacing
 
 SIZE = (40_000, 30_000)
 LOOKS = 100

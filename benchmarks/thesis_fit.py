@@ -19,7 +19,7 @@ from foveal.calibration.scope import spread
 from foveal.evaluation.cache import CachedDetector
 from foveal.evaluation.thesis import YOLO_FIT_IMAGES
 from foveal.labelled import read_labelled
-from foveal.observation.stored import SHIPPED
+from foveal.models.stored import SHIPPED
 
 #: The looks at each of ten photos in turn. One in ten is seen from its whole lattice.
 GAZES = (99, 7, 7, 7, 2, 2, 2, 2, 2, 2)

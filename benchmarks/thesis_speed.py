@@ -15,8 +15,8 @@ from scipy.ndimage import gaussian_filter
 import foveal
 from foveal.evaluation.cache import CachedDetector
 from foveal.retinas.laplacian import LaplacianRetina
-from foveal.scenes import list_images, open_scene
-from foveal.scenes.file import image_size
+from foveal.sources import list_images, open_scene
+from foveal.sources.file import image_size
 
 SIZE = (640, 480)
 MAP = "modified-kaplan:grid=50"

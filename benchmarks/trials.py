@@ -10,12 +10,13 @@ import numpy as np
 import peers
 
 import foveal
-from foveal import Objects, boxes
+from foveal import Objects
+from foveal.core.record import FOUND
 from foveal.evaluation.metrics import Judged
+from foveal.geometry import boxes
 from foveal.labelled.data import LabelledSet
-from foveal.record import FOUND
 from foveal.retinas.zoom import ZoomRetina
-from foveal.scenes import open_scene
+from foveal.sources import open_scene
 
 #: The budgets at which the baselines and ablations are scored. foveal is scored at every one.
 BUDGETS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)

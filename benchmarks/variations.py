@@ -8,8 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from foveal import Detections, Look, boxes
+from foveal import Detections, Look
 from foveal.calibration.survey import Survey
+from foveal.geometry import boxes
 from foveal.labelled.data import Truth
 from foveal.retinas.zoom import magnification
 

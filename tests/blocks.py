@@ -66,7 +66,7 @@ def write_folder(folder, count, labels="coco", first_seed=0):
 
 def score_model(classes=3, seed=0):
     """Dirichlets that favour their own class less and less with distance."""
-    from foveal.observation.dirichlet import ScoreModel
+    from foveal.models.dirichlet import ScoreModel
 
     own = np.linspace(8, 1, 7)[:, None, None] * np.eye(classes)
     alpha = own + np.random.default_rng(seed).uniform(0.4, 0.9, (7, classes, classes))

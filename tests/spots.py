@@ -6,7 +6,8 @@ import onnx
 from onnx import helper, numpy_helper
 from PIL import Image
 
-from foveal import Detections, boxes
+from foveal import Detections
+from foveal.geometry import boxes
 
 NAMES = ["red", "blue"]
 COLOURS = [(230, 30, 30), (30, 30, 230)]

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foveal import Detections, Explorer, boxes
+from foveal import Detections, Explorer
+from foveal.geometry import boxes
 
 NAMES = ["person", "car", "truck"]
 UHD = (3840, 2160)

@@ -14,49 +14,51 @@ if TYPE_CHECKING:
     from foveal.beliefs.semantic import SemanticMap as SemanticMap
     from foveal.calibration import calibrate as calibrate
     from foveal.calibration.dirichlet import fit_dirichlet as fit_dirichlet
-    from foveal.camera import Camera as Camera
-    from foveal.detections import Detections as Detections
+    from foveal.core.camera import Camera as Camera
+    from foveal.core.detections import Detections as Detections
+    from foveal.core.record import Gaze as Gaze
+    from foveal.core.record import Look as Look
+    from foveal.core.record import Objects as Objects
+    from foveal.core.record import Progress as Progress
     from foveal.detectors import load_detector as load_detector
     from foveal.errors import FovealError as FovealError
     from foveal.evaluation.curves import evaluate as evaluate
     from foveal.explorer import Explorer as Explorer
-    from foveal.foveation import foveate as foveate
-    from foveal.observation.stored import Calibration as Calibration
+    from foveal.models.stored import Calibration as Calibration
     from foveal.protocols import Belief as Belief
     from foveal.protocols import Choice as Choice
     from foveal.protocols import Policy as Policy
     from foveal.protocols import Retina as Retina
-    from foveal.record import Gaze as Gaze
-    from foveal.record import Look as Look
-    from foveal.record import Objects as Objects
-    from foveal.record import Progress as Progress
     from foveal.retinas.fixating import FixatingRetina as FixatingRetina
-    from foveal.simulated import SimulatedCamera as SimulatedCamera
+    from foveal.retinas.foveation import foveate as foveate
+    from foveal.retinas.simulated_camera import SimulatedCamera as SimulatedCamera
+
+__version__ = "0.2.0"
 
 _MODULES = {
     "Belief": "protocols",
-    "Calibration": "observation.stored",
-    "Camera": "camera",
+    "Calibration": "models.stored",
+    "Camera": "core.camera",
     "Choice": "protocols",
-    "Detections": "detections",
+    "Detections": "core.detections",
     "Explorer": "explorer",
     "FixatingRetina": "retinas.fixating",
     "FovealError": "errors",
-    "Gaze": "record",
-    "Look": "record",
-    "Objects": "record",
+    "Gaze": "core.record",
+    "Look": "core.record",
+    "Objects": "core.record",
     "Policy": "protocols",
-    "Progress": "record",
+    "Progress": "core.record",
     "Result": "api",
     "Retina": "protocols",
     "SemanticMap": "beliefs.semantic",
-    "SimulatedCamera": "simulated",
+    "SimulatedCamera": "retinas.simulated_camera",
     "calibrate": "calibration",
     "evaluate": "evaluation.curves",
     "explore": "api",
     "explore_many": "batch",
     "fit_dirichlet": "calibration.dirichlet",
-    "foveate": "foveation",
+    "foveate": "retinas.foveation",
     "fuse": "beliefs.fusion",
     "load_detector": "detectors",
 }

@@ -10,21 +10,21 @@ from pathlib import Path
 from typing import Any
 
 from foveal import outputs
-from foveal.camera import Camera
-from foveal.classes import Classes
+from foveal.core.camera import Camera
+from foveal.core.classes import Classes
+from foveal.core.record import Run
 from foveal.detectors import DetectorSpec, declared_input, detect_all, load_detector, name_of
 from foveal.errors import InputError, UsageError, whole_number
 from foveal.explorer import Explorer
-from foveal.observation.stored import Calibration
+from foveal.geometry.sphere import Bounds
+from foveal.models.stored import Calibration
 from foveal.outputs import Subject, result_json
 from foveal.outputs.subject import OUTSIDE_THE_LOOP
 from foveal.protocols import Scene
-from foveal.record import Run
-from foveal.scenes import BandSpec, Source, open_scene, parse_bands
-from foveal.scenes.file import checked_kind
-from foveal.scenes.panorama import check_span, place, strip
-from foveal.simulated import SimulatedCamera
-from foveal.sphere import Bounds
+from foveal.retinas.simulated_camera import SimulatedCamera
+from foveal.sources import BandSpec, Source, open_scene, parse_bands
+from foveal.sources.file import checked_kind
+from foveal.sources.panorama import check_span, place, strip
 
 OnLook = Callable[[Explorer], None]
 #: Options are checked by making an explorer for a scene of this size, which may be a panorama's.

@@ -11,18 +11,18 @@ from typing import Any, overload
 import numpy as np
 
 from foveal.beliefs.objects import Validity
-from foveal.camera import Camera, CameraSpec
-from foveal.classes import Classes, ClassSpec
-from foveal.detections import Detections
+from foveal.core.camera import Camera, CameraSpec
+from foveal.core.classes import Classes, ClassSpec
+from foveal.core.detections import Detections
+from foveal.core.record import Gaze, Look, Objects, Run, Size
+from foveal.core.threads import serial_algebra
 from foveal.errors import InputError, UsageError, whole_number
 from foveal.methods import assemble
 from foveal.methods.parts import BeliefSpec, PolicySpec, RetinaSpec, Setting
-from foveal.observation.stored import Calibration
+from foveal.models.stored import Calibration
+from foveal.policies.stopping import Stopping
 from foveal.protocols import Choice
-from foveal.record import Gaze, Look, Objects, Run, Size
 from foveal.retinas.aperture import Aperture
-from foveal.stopping import Stopping
-from foveal.threads import serial_algebra
 
 
 class Explorer:

@@ -6,7 +6,7 @@ from typing import Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
-from foveal.record import Gaze, Look, Objects, Progress, Size, Window
+from foveal.core.record import Gaze, Look, Objects, Progress, Size, Window
 
 
 @runtime_checkable

@@ -4,7 +4,8 @@ import blocks
 import pytest
 
 import foveal
-from foveal import Detections, Explorer, boxes
+from foveal import Detections, Explorer
+from foveal.geometry import boxes
 from foveal.retinas.named import FIXATING
 
 BOX = [[80, 80, 140, 150]]

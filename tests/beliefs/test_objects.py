@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from worlds import NAMES, UHD, World, scattered
 
-from foveal import Detections, Explorer, boxes
+from foveal import Detections, Explorer
+from foveal.geometry import boxes
 from foveal.retinas.zoom import tiles
 
 WHOLE = (0, 0, *UHD)

@@ -6,7 +6,7 @@ from scipy.stats import dirichlet
 from foveal import Detections, Look, SemanticMap
 from foveal.beliefs.fusion import kaplan
 from foveal.beliefs.semantic import METHODS, NORMALISATIONS
-from foveal.classes import Classes
+from foveal.core.classes import Classes
 from foveal.errors import UsageError
 from foveal.evaluation.cells import CellTruth
 from foveal.labelled.data import Truth

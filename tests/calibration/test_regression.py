@@ -7,8 +7,8 @@ from scipy.special import expit
 
 from foveal.calibration.objects import fit_detection_curve
 from foveal.calibration.regression import Samples, blank, fit, loss
-from foveal.observation.objects import DetectionCurve
-from foveal.observation.regression import Regression
+from foveal.models.objects import DetectionCurve
+from foveal.models.regression import Regression
 
 
 @pytest.mark.parametrize("link", ["logit", "log"])

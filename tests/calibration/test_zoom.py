@@ -6,10 +6,10 @@ from foveal import Calibration, Detections, Look
 from foveal.calibration.objects import fit_object_model
 from foveal.calibration.survey import Survey, survey
 from foveal.labelled.data import Truth
-from foveal.observation.objects import ObjectModel
-from foveal.observation.stored import shipped
+from foveal.models.objects import ObjectModel
+from foveal.models.stored import shipped
 from foveal.retinas.aperture import Aperture
-from foveal.scenes import open_scene
+from foveal.sources import open_scene
 
 SIZE = (1600, 1000)
 START = shipped("zoom").model("objects", ObjectModel.from_dict)

@@ -114,7 +114,7 @@ def test_a_simulated_camera_counts_its_own_seconds(run):
 def test_a_camera_over_a_flat_image_gives_its_pixels():
     result = foveal.explore(spots.picture(), detector=spots.find, camera="ptz:widest=40")
     assert len(result.objects) == 3
-    assert (foveal.boxes.iou(spots.SQUARES, result.objects.xyxy).max(axis=1) > 0.8).all()
+    assert (foveal.geometry.boxes.iou(spots.SQUARES, result.objects.xyxy).max(axis=1) > 0.8).all()
 
 
 def test_transparent_parts_of_a_panorama_get_no_looks(pixels):

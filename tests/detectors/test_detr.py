@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import foveal
+from foveal.core.pixels import resize
 from foveal.detectors import detr
 from foveal.errors import InputError
-from foveal.pixels import resize
-from foveal.scenes import open_scene
+from foveal.sources import open_scene
 
 #: What the model card of facebook/detr-resnet-50 lists for its photo, seen at 1066×800.
 CARD = [

@@ -4,11 +4,11 @@ import spots
 from onnx import helper
 
 import foveal
-from foveal import boxes
 from foveal.detectors.onnx_file import OnnxFile
 from foveal.detectors.yolo import Yolo
 from foveal.errors import InputError
-from foveal.scenes import open_scene
+from foveal.geometry import boxes
+from foveal.sources import open_scene
 
 #: The sofa's two cats, as DETR's model card has them.
 CATS = np.array([[13.24, 52.05, 314.02, 470.93], [345.4, 23.85, 640.37, 368.72]])

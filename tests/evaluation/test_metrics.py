@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from foveal import boxes
+from foveal.core.record import Objects
 from foveal.evaluation.metrics import (
     MOST_BOXES,
     Estimate,
@@ -12,8 +12,8 @@ from foveal.evaluation.metrics import (
     mean_over_images,
     resamples,
 )
+from foveal.geometry import boxes
 from foveal.labelled.data import Truth
-from foveal.record import Objects
 
 NAMES = ("cat", "dog", "owl", "yak")
 

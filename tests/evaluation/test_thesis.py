@@ -11,7 +11,7 @@ from foveal.evaluation.thesis import reproduce, scores
 from foveal.evaluation.thesis.bench import Bench, Photo, claim
 from foveal.evaluation.thesis.gazes import looks_to_equal
 from foveal.labelled.data import Truth
-from foveal.scenes.array import ArrayScene
+from foveal.sources.array import ArrayScene
 
 
 def bench_of(*counts):

@@ -9,9 +9,9 @@ import pytest
 import spots
 
 import foveal
-from foveal import boxes
 from foveal.batch import explore_many
 from foveal.errors import InputError, UsageError
+from foveal.geometry import boxes
 from foveal.labelled import read_labelled
 
 OPTIONS = {"detector": spots.find, "looks": 1}

@@ -5,7 +5,7 @@ from scipy import integrate, stats
 
 from foveal import Detections, Look, SemanticMap
 from foveal.beliefs.fusion import expected, kaplan
-from foveal.observation.dirichlet import kl_divergence
+from foveal.models.dirichlet import kl_divergence
 from foveal.policies import acquisition, gains
 from foveal.policies.acquisition import GainSpread, MapGain
 from foveal.policies.fixations import lattice

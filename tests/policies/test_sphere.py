@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from globes import SIZE, Globe, apart, direction, strewn, turn
 
-from foveal import Camera, Explorer, boxes
+from foveal import Camera, Explorer
 from foveal.errors import UsageError
+from foveal.geometry import boxes
 from foveal.policies import poses
 
 

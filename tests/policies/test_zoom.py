@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from worlds import UHD, World, scattered
 
-from foveal import Detections, Explorer, Gaze, boxes, explore
+from foveal import Detections, Explorer, Gaze, explore
 from foveal.beliefs.chart import Chart
 from foveal.errors import UsageError
+from foveal.geometry import boxes
 from foveal.policies.windows import lattices
 from foveal.policies.zoom import foresight
 from foveal.retinas.aperture import Aperture

@@ -8,12 +8,12 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import mahalanobis
 
 import foveal
-from foveal import boxes
 from foveal.errors import UsageError
+from foveal.geometry import boxes
 from foveal.retinas import receptive
 from foveal.retinas.named import FIXATING, fixating_retina
 from foveal.retinas.tessellated import cortical
-from foveal.scenes.array import ArrayScene
+from foveal.sources.array import ArrayScene
 
 every_retina = pytest.mark.parametrize("name", FIXATING)
 

@@ -3,10 +3,10 @@ import pytest
 from globes import direction, turn
 
 from foveal import Gaze
+from foveal.geometry.sphere import WHOLE, Equirectangular, Pinhole
 from foveal.retinas import perspective
 from foveal.retinas.perspective import BLANK, Cutter
-from foveal.scenes import open_scene
-from foveal.sphere import WHOLE, Equirectangular, Pinhole
+from foveal.sources import open_scene
 
 VIEW = (96, 70)
 POSES = [(0, 0, 100), (180, 10, 30), (-175, -60, 60), (40, 90, 100), (77, -84, 20), (130, 35, 8)]

@@ -15,8 +15,8 @@ from foveal.batch.job import Job
 from foveal.batch.job import Outcome as Outcome
 from foveal.detectors import DetectorSpec
 from foveal.errors import InputError, UsageError, as_wrong_call, whole_number
-from foveal.files import remove_partial
 from foveal.outputs import FORMATS, Collection, Subject, result_json
+from foveal.storage.files import remove_partial
 
 PathSpec = str | os.PathLike[str]
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from foveal.errors import UsageError
 from foveal.outputs import FORMATS
-from foveal.scenes.listing import PICTURE, list_images
+from foveal.sources.listing import PICTURE, list_images
 
 
 class Item(NamedTuple):

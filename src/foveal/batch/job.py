@@ -12,14 +12,14 @@ from typing import Any
 
 from foveal import api, outputs
 from foveal.batch.inputs import Item
+from foveal.core.threads import usable_cores
 from foveal.detectors import DetectorSpec, identity_of
 from foveal.errors import FovealError, InputError, UsageError, as_wrong_call
 from foveal.outputs import Subject, result_json
 from foveal.protocols import Scene
 from foveal.retinas.aperture import Aperture
 from foveal.retinas.zoom import tiles
-from foveal.scenes.file import checked_kind
-from foveal.threads import usable_cores
+from foveal.sources.file import checked_kind
 
 #: A larger file is known by its size, its time and this much of its start.
 MOST_HASHED = 256 * 2**20

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foveal import boxes
+from foveal.geometry import boxes
 
 OUTWARD = np.array([-1, -1, 1, 1], np.float32)
 

@@ -6,7 +6,7 @@ import math
 import cv2
 import numpy as np
 
-from foveal.record import Size, Window
+from foveal.core.record import Size, Window
 from foveal.retinas.aperture import Aperture
 
 #: An overview shrinks its part of the scene at most this many times; past that it gives no cues.

@@ -5,7 +5,7 @@ The bounds matter in scenes unlike those of the fit, such as one near person bef
 
 import numpy as np
 
-from foveal.observation.regression import Regression, sigmoid
+from foveal.models.regression import Regression, sigmoid
 
 #: Rows of `evidence.track_features`.
 STRENGTH, PEAK, MISSED, HOLDS, PEERS, SHARE_OF_KIN, SOFTMAX = 0, 2, 4, 15, 16, 17, 19

@@ -10,12 +10,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from foveal import pixels, sphere
 from foveal.beliefs.chart import CELL, IN_VIEW, TEXEL, Chart, divide
-from foveal.record import Window
+from foveal.core import pixels
+from foveal.core.record import Window
+from foveal.geometry import sphere
+from foveal.geometry.sphere import Pinhole
 from foveal.retinas.aperture import Aperture
 from foveal.retinas.sphere import FACES
-from foveal.sphere import Pinhole
 
 FRAMES = sphere.frames(*np.radians(FACES).T)
 #: Texture is read from a view shrunk to about this resolution, as it is from an overview.

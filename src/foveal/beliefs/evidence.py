@@ -8,14 +8,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foveal import boxes
 from foveal.beliefs import tracks as column
 from foveal.beliefs.chart import Chart
 from foveal.beliefs.tracks import Tracks
-from foveal.classes import MANY
-from foveal.detections import Detections
-from foveal.observation.regression import logit
-from foveal.record import FOUND
+from foveal.core.classes import MANY
+from foveal.core.detections import Detections
+from foveal.core.record import FOUND
+from foveal.geometry import boxes
+from foveal.models.regression import logit
 
 #: The size of objects, in scene pixels, expected before any is found.
 USUAL_SIZE = 32.0

@@ -6,8 +6,8 @@ import numpy as np
 
 from foveal.beliefs.chart import Chart
 from foveal.beliefs.evidence import Residents, Tally
-from foveal.observation.objects import LEAST_STEP, reach_basis
-from foveal.record import FOUND
+from foveal.core.record import FOUND
+from foveal.models.objects import LEAST_STEP, reach_basis
 
 #: The fitted rates count for as much as this much information from the scene itself.
 PRIOR_WEIGHT = 0.5

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foveal import boxes
 from foveal.beliefs import tracks as column
 from foveal.beliefs.chart import Chart
 from foveal.beliefs.tracks import Tracks
-from foveal.observation.regression import logit
+from foveal.geometry import boxes
+from foveal.models.regression import logit
 
 #: The log acuity of a place that has never been in view; no look is below it.
 UNSEEN = -2.0

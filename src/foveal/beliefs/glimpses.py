@@ -11,14 +11,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from foveal import boxes
 from foveal.beliefs import glimpse_evidence as evidence
 from foveal.beliefs.chart import Chart
 from foveal.beliefs.glimpse_evidence import UNSEEN, Snapshot
 from foveal.beliefs.tracks import Tracks
-from foveal.classes import Classes
-from foveal.observation.glimpses import GlimpseModel
-from foveal.record import FOUND, Gaze, Look, Objects, Progress
+from foveal.core.classes import Classes
+from foveal.core.record import FOUND, Gaze, Look, Objects, Progress
+from foveal.geometry import boxes
+from foveal.models.glimpses import GlimpseModel
 from foveal.retinas.aperture import Aperture
 from foveal.retinas.fixating import FixatingRetina
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from foveal.record import Size
+from foveal.core.record import Size
 
 
 @dataclass(frozen=True)

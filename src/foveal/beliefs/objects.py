@@ -7,17 +7,17 @@ from collections.abc import Callable
 
 import numpy as np
 
-from foveal import boxes
 from foveal.beliefs import evidence
 from foveal.beliefs.chart import Chart, divide
 from foveal.beliefs.confidence import confidence_of
 from foveal.beliefs.evidence import USUAL_SIZE, Habits, Residents, Tally
 from foveal.beliefs.forecast import Forecast, Luck, Verdict
 from foveal.beliefs.tracks import DUPLICATE, Tracks
-from foveal.classes import Classes
-from foveal.observation.objects import LEAST_STEP, REACH_FEATURES, ObjectModel
+from foveal.core.classes import Classes
+from foveal.core.record import FOUND, Look, Objects, Progress, Size, Window
+from foveal.geometry import boxes
+from foveal.models.objects import LEAST_STEP, REACH_FEATURES, ObjectModel
 from foveal.protocols import Retina
-from foveal.record import FOUND, Look, Objects, Progress, Size, Window
 from foveal.retinas.aperture import Aperture
 
 #: See `Scene.valid`.

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from foveal import boxes
 from foveal.beliefs import fusion
 from foveal.beliefs.fusion import PRIOR
 from foveal.beliefs.grid import Grid
-from foveal.classes import Classes
-from foveal.detections import Detections
+from foveal.core.classes import Classes
+from foveal.core.detections import Detections
+from foveal.core.record import FOUND, Gaze, Look, Objects, Progress, Size
 from foveal.errors import UsageError, unknown_name, whole_number
-from foveal.observation.dirichlet import ScoreModel, on_simplex, scores_by
-from foveal.record import FOUND, Gaze, Look, Objects, Progress, Size
+from foveal.geometry import boxes
+from foveal.models.dirichlet import ScoreModel, on_simplex, scores_by
 from foveal.retinas.fixating import FixatingRetina, one_or_two
 
 #: Each fusion method's rule, and whether it reads the observation model.

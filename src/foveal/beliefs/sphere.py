@@ -5,14 +5,14 @@ import math
 
 import numpy as np
 
-from foveal import boxes, sphere
 from foveal.beliefs.chart import Chart
 from foveal.beliefs.cube import Atlas, Facet
 from foveal.beliefs.objects import ObjectBelief
 from foveal.beliefs.sphere_tracks import SphereTracks
-from foveal.record import Gaze, Look, Window
+from foveal.core.record import Gaze, Look, Window
+from foveal.geometry import boxes, sphere
+from foveal.geometry.sphere import Pinhole
 from foveal.retinas.sphere import SphereRetina
-from foveal.sphere import Pinhole
 
 
 class SphereBelief(ObjectBelief):

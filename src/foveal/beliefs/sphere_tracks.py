@@ -6,13 +6,13 @@ from typing import cast
 
 import numpy as np
 
-from foveal import boxes, sphere
 from foveal.beliefs.cube import Atlas
 from foveal.beliefs.tracks import Tracks
-from foveal.classes import Classes
-from foveal.record import Gaze, Look, Objects, Window
+from foveal.core.classes import Classes
+from foveal.core.record import Gaze, Look, Objects, Window
+from foveal.geometry import boxes, sphere
+from foveal.geometry.sphere import Equirectangular, Pinhole
 from foveal.retinas.zoom import ZoomRetina
-from foveal.sphere import Equirectangular, Pinhole
 
 #: The cosine of the furthest that a track can lie from a view's axis and be put in its plane.
 IN_FRONT = 0.1

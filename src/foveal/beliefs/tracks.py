@@ -7,13 +7,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from foveal import boxes
 from foveal.beliefs import association
 from foveal.beliefs.association import OUTWARD, Pairs, Sketches
-from foveal.classes import Classes
-from foveal.observation.regression import logit
+from foveal.core.classes import Classes
+from foveal.core.record import Gaze, Look, Objects
+from foveal.geometry import boxes
+from foveal.models.regression import logit
 from foveal.protocols import Retina
-from foveal.record import Gaze, Look, Objects
 
 #: A box needs this score in a wanted class to start or join a track.
 WEAKEST_SIGHTING = 0.004

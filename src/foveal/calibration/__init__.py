@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from foveal import names
 from foveal.calibration.scope import labels_for, spread
-from foveal.classes import ClassSpec
+from foveal.core import names
+from foveal.core.classes import ClassSpec
 from foveal.detectors import DetectorSpec, load_detector
 from foveal.errors import InputError, whole_number
 from foveal.labelled.data import Truth
-from foveal.observation.stored import Calibration
+from foveal.models.stored import Calibration
 from foveal.retinas.named import FIXATING, fixating_retina
-from foveal.scenes import list_images, open_scene
+from foveal.sources import list_images, open_scene
 
 #: How many of a folder's images are used by default. The zoom retina looks everywhere in each.
 ZOOM_IMAGES, FIXATING_IMAGES = 8, 1000

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import digamma, polygamma
 
 from foveal.errors import UsageError
-from foveal.gamma import digamma, trigamma
-from foveal.observation.dirichlet import EDGES, ScoreModel, on_simplex
+from foveal.models.dirichlet import EDGES, ScoreModel, on_simplex
 
 #: Samples that are all alike have no most likely precision; it stops here.
 MOST_PRECISION = 1e6
@@ -62,7 +62,9 @@ def precision_slopes(
     """
     alpha = precision * mean
     first = digamma(precision) + (mean * (log_mean - digamma(alpha))).sum(axis=-1, keepdims=True)
-    return first, trigamma(precision) - (mean**2 * trigamma(alpha)).sum(axis=-1, keepdims=True)
+    return first, polygamma(1, precision) - (mean**2 * polygamma(1, alpha)).sum(
+        axis=-1, keepdims=True
+    )
 
 
 def _next_precision(precision: np.ndarray, mean: np.ndarray, log_mean: np.ndarray) -> np.ndarray:

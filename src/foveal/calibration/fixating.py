@@ -6,23 +6,23 @@ from pathlib import Path
 
 import numpy as np
 
-from foveal import boxes
 from foveal.beliefs.semantic import detected
 from foveal.calibration.dirichlet import fit_score_model
 from foveal.calibration.glimpses import Viewing, fit_glimpse_model, replays_of
-from foveal.classes import Classes, ClassSpec
-from foveal.detections import Detector
+from foveal.core.classes import Classes, ClassSpec
+from foveal.core.detections import Detector
+from foveal.core.record import FOUND, Look
 from foveal.detectors import declared_input, name_of
 from foveal.errors import InputError
+from foveal.geometry import boxes
 from foveal.labelled.data import Truth
-from foveal.observation.dirichlet import ScoreModel, scores_by
-from foveal.observation.glimpses import GlimpseModel
-from foveal.observation.stored import Calibration, shipped
+from foveal.models.dirichlet import ScoreModel, scores_by
+from foveal.models.glimpses import GlimpseModel
+from foveal.models.stored import Calibration, shipped
 from foveal.policies.fixations import lattice
-from foveal.record import FOUND, Look
 from foveal.retinas.aperture import Aperture
 from foveal.retinas.named import fixating_retina
-from foveal.scenes import open_scene
+from foveal.sources import open_scene
 
 #: §3.1: a box is of a labelled object if their IoU is above this.
 MATCHED = 0.3

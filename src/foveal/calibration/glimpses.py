@@ -7,16 +7,16 @@ from typing import Literal
 
 import numpy as np
 
-from foveal import boxes
 from foveal.beliefs.glimpse_evidence import UNSEEN, Snapshot, cell_features
 from foveal.beliefs.glimpses import Glimpses
 from foveal.calibration import regression
 from foveal.calibration.regression import Samples
-from foveal.classes import Classes, ClassSpec
+from foveal.core.classes import Classes, ClassSpec
+from foveal.core.record import FOUND, Look
+from foveal.geometry import boxes
 from foveal.labelled.data import Truth
-from foveal.observation.glimpses import GlimpseModel, acuity_basis
-from foveal.observation.regression import Regression, sigmoid
-from foveal.record import FOUND, Look
+from foveal.models.glimpses import GlimpseModel, acuity_basis
+from foveal.models.regression import Regression, sigmoid
 from foveal.retinas.fixating import FixatingRetina
 
 #: Hidden units, when a model is fitted from nothing.

@@ -5,17 +5,16 @@ from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
+from scipy.optimize import Bounds, minimize
 
-from foveal import boxes
 from foveal.calibration import regression
-from foveal.calibration.descent import minimise
 from foveal.calibration.regression import Samples
 from foveal.calibration.rehearsal import Rehearsal
 from foveal.calibration.survey import Survey
-from foveal.classes import Classes
-from foveal.observation.objects import DetectionCurve, ObjectModel
-from foveal.observation.regression import sigmoid
-from foveal.record import FOUND
+from foveal.core.classes import Classes
+from foveal.core.record import FOUND
+from foveal.geometry import boxes
+from foveal.models.objects import DetectionCurve, ObjectModel
 from foveal.retinas.zoom import magnification
 
 #: Hidden units, when a model is fitted from nothing. The forecasts carry over to other kinds of
@@ -73,20 +72,12 @@ def fit_detection_curve(
     """The most probable curve, under a ceiling that stands for the misses that no zoom cures."""
     centre = np.log([prior.half_size, prior.slope])
 
-    def bounded(free: np.ndarray) -> np.ndarray:
-        return LOWEST + (HIGHEST - LOWEST) * sigmoid(free)
-
-    def cost(free: np.ndarray) -> float:
-        x = bounded(free)
+    def cost(x: np.ndarray) -> float:
         chance = (x[2] * DetectionCurve(*np.exp(x[:2]))(sizes)).clip(1e-6, 1 - 1e-6)
         likelihood = weights @ np.log(np.where(detected, chance, 1 - chance))
         return float(20 * ((x[:2] - centre) ** 2).sum() - likelihood)
 
-    def objective(free: np.ndarray) -> tuple[float, np.ndarray]:
-        value = cost(free)
-        return value, np.array([cost(free + 1e-6 * axis) - value for axis in np.eye(3)]) / 1e-6
-
-    best = bounded(minimise(objective, np.zeros(3)))
+    best = minimize(cost, (LOWEST + HIGHEST) / 2, bounds=Bounds(LOWEST, HIGHEST)).x
     return DetectionCurve(*np.exp(best[:2]).round(3).tolist())
 
 

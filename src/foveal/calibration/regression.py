@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+from scipy.optimize import minimize
 
-from foveal.calibration.descent import minimise
-from foveal.observation.regression import Regression, sigmoid
+from foveal.models.regression import Regression, sigmoid
 
 
 @dataclass(frozen=True)
@@ -103,4 +103,5 @@ def fit(
         away = flat - centre
         return value + stiffness * away @ away / 2, gradient + stiffness * away
 
-    return unpack(minimise(objective, initial, steps))
+    options = {"maxiter": steps, "maxcor": 30}
+    return unpack(minimize(objective, initial, jac=True, method="L-BFGS-B", options=options).x)

@@ -8,17 +8,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foveal import boxes
 from foveal.beliefs.chart import Chart
 from foveal.beliefs.evidence import Residents
 from foveal.beliefs.tracks import DUPLICATE
 from foveal.calibration.regression import Samples, thinned
 from foveal.calibration.survey import Survey, surveyed_lattices
-from foveal.observation.objects import LEAST_STEP, REACH_FEATURES, ObjectModel, reach_basis
+from foveal.core.record import FOUND, Gaze, Window
+from foveal.geometry import boxes
+from foveal.models.objects import LEAST_STEP, REACH_FEATURES, ObjectModel, reach_basis
+from foveal.policies.stopping import Stopping
 from foveal.policies.zoom import InformationPolicy
-from foveal.record import FOUND, Gaze, Window
 from foveal.retinas.zoom import magnification
-from foveal.stopping import Stopping
 
 #: About how many of a stage's dull cells, or tracks, are kept to stand for all of them.
 KEPT = 40

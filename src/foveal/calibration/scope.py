@@ -7,8 +7,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from foveal.classes import Classes, ClassSpec
-from foveal.detections import Detector
+from foveal.core.classes import Classes, ClassSpec
+from foveal.core.detections import Detector
 from foveal.errors import InputError, UsageError
 from foveal.labelled import read_labelled
 from foveal.labelled.data import LabelledImage, LabelledSet, Truth

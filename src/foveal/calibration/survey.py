@@ -6,13 +6,13 @@ import numpy as np
 
 from foveal.beliefs.chart import Chart
 from foveal.beliefs.objects import ObjectBelief
-from foveal.classes import Classes, ClassSpec
-from foveal.detections import Detector
+from foveal.core.classes import Classes, ClassSpec
+from foveal.core.detections import Detector
+from foveal.core.record import Look, Size, Window
 from foveal.labelled.data import Truth
-from foveal.observation.objects import ObjectModel
+from foveal.models.objects import ObjectModel
 from foveal.policies.windows import CLOSEST, Lattice
 from foveal.protocols import Scene
-from foveal.record import Look, Size, Window
 from foveal.retinas.aperture import Aperture
 from foveal.retinas.zoom import ZoomRetina, tiles
 

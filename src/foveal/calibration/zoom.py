@@ -5,21 +5,21 @@ from pathlib import Path
 
 import numpy as np
 
-from foveal import boxes
 from foveal.beliefs.chart import divide
 from foveal.calibration.objects import fit_object_model
 from foveal.calibration.survey import Survey, survey
-from foveal.classes import Classes, ClassSpec
-from foveal.detections import Detector
+from foveal.core.classes import Classes, ClassSpec
+from foveal.core.detections import Detector
+from foveal.core.record import Size, Window
 from foveal.detectors import declared_input, name_of
 from foveal.errors import InputError
+from foveal.geometry import boxes
 from foveal.labelled.data import Truth
-from foveal.observation.objects import ObjectModel
-from foveal.observation.stored import Calibration, shipped
+from foveal.models.objects import ObjectModel
+from foveal.models.stored import Calibration, shipped
 from foveal.protocols import Scene
-from foveal.record import Size, Window
 from foveal.retinas.aperture import Aperture
-from foveal.scenes import open_scene
+from foveal.sources import open_scene
 
 #: A larger image is sampled by this many of its charts.
 MOST_CHARTS = 2

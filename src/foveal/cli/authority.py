@@ -50,10 +50,10 @@ def authority(
     Finds are counted against the folder's labels, or else against looking everywhere.
     """
     from foveal.calibration.scope import labels_for, spread
-    from foveal.camera import Camera
+    from foveal.core.camera import Camera
     from foveal.evaluation.authority import control_authority
     from foveal.labelled.data import Truth
-    from foveal.scenes import list_images
+    from foveal.sources import list_images
 
     try:
         speeds = [float(slew) for slew in slews.split(",")]

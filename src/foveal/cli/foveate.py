@@ -37,8 +37,9 @@ def foveate(
     """Write an image as a retina with a fovea shows it."""
     import cv2
 
-    from foveal import foveation, names
-    from foveal.files import replacing
+    from foveal.core import names
+    from foveal.retinas import foveation
+    from foveal.storage.files import replacing
 
     kind = names.kind_of(retina)
     out = out or Path("out", f"{image.name}.{kind}{'-cortex' * cortex}.png")

@@ -11,8 +11,8 @@ from foveal.cli.console import say
 from foveal.errors import UsageError, as_wrong_call
 
 if TYPE_CHECKING:
-    from foveal import detections
-    from foveal.observation import stored
+    from foveal.core import detections
+    from foveal.models import stored
 
 #: Unchecked, so that a file that can't be read is reported as any other bad file is.
 PATH = click.Path(path_type=Path, readable=False)
@@ -89,7 +89,7 @@ def open_detector(spec: str, cache: bool) -> "detections.Detector":
 
 
 def open_calibration(path: Path | None) -> "stored.Calibration | None":
-    from foveal.observation import stored
+    from foveal.models import stored
 
     with as_wrong_call():
         return stored.Calibration.load(path) if path else None

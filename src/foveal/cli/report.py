@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from foveal.batch import Batch, Outcome
 from foveal.cli.console import bar, say
 from foveal.explorer import Explorer
-from foveal.stopping import REASONS
+from foveal.policies.stopping import REASONS
 
 
 def follow(batch: Batch, looks: int | None) -> int:

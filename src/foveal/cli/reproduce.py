@@ -81,7 +81,7 @@ def thesis(
 def flatland(out: Path, worlds: int, seed: int, table_only: bool, workers: int | None) -> None:
     """Karasev, Chiuso and Soatto 2012: Table 1 and Figures 1 to 4."""
     from foveal.evaluation import flatland, plots
-    from foveal.files import replacing
+    from foveal.storage.files import replacing
 
     entries = list(flatland.PUBLISHED)
     if not table_only:

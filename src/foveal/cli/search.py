@@ -12,8 +12,8 @@ from click import IntRange, option
 
 from foveal.cli.console import say, track
 from foveal.cli.options import PATH, numbers
+from foveal.core.threads import usable_cores
 from foveal.errors import UsageError
-from foveal.threads import usable_cores
 
 if TYPE_CHECKING:
     from foveal.search.building import Searcher

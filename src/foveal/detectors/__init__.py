@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from foveal.detections import Detections, Detector
+from foveal.core.detections import Detections, Detector
 from foveal.detectors.model import Model
 from foveal.detectors.names import companions
 from foveal.detectors.supervision import Callback

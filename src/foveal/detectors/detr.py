@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from foveal.detections import Detections
+from foveal.core.detections import Detections
 from foveal.detectors.model import GPU_BATCH, Model, from_queries
 from foveal.detectors.names import COCO_IDS, Vocabulary
 from foveal.detectors.runtime import Session, gpu_providers, import_quietly, open_session
 from foveal.errors import InputError
-from foveal.files import cache_folder, replacing
-from foveal.text import read_json
+from foveal.storage.files import cache_folder, replacing
+from foveal.storage.text import read_json
 
 REPOSITORY = "facebook/detr-resnet-50"
 REVISION = "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"

@@ -15,7 +15,7 @@ from safetensors import SafetensorError, safe_open
 
 from foveal.detectors import intake
 from foveal.errors import InputError
-from foveal.files import replacing
+from foveal.storage.files import replacing
 
 WIDTH, HEADS, LAYERS = 256, 8, 6
 BLOCKS = (3, 4, 6, 3)

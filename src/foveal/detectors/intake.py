@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from foveal.pixels import resize
-from foveal.record import Size
+from foveal.core.pixels import resize
+from foveal.core.record import Size
 
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 #: The kinds, as `transformers` names them, that take RGB / 255 at a fixed size.

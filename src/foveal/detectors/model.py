@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from foveal import boxes
-from foveal.detections import WEAKEST_CUE, Detections
+from foveal.core.detections import WEAKEST_CUE, Detections
+from foveal.core.record import Size
 from foveal.detectors.names import Vocabulary
-from foveal.record import Size
+from foveal.geometry import boxes
 
 #: The views in one call on a GPU. A CPU gains nothing from batches.
 GPU_BATCH = 8

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from foveal.errors import InputError
-from foveal.text import read_json, read_names
+from foveal.storage.text import read_json, read_names
 
 COCO = (  # noqa: SIM905
     "person,bicycle,car,motorcycle,airplane,bus,train,truck,boat,traffic light,fire hydrant,"

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from foveal.detections import Detections
+from foveal.core.detections import Detections
 from foveal.detectors.intake import REAL_TIME, Intake
 from foveal.detectors.model import Model, from_queries, from_top_classes
 from foveal.detectors.names import Vocabulary, companion, vocabulary_of

@@ -16,9 +16,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from foveal.core.threads import usable_cores
 from foveal.errors import require
-from foveal.files import replacing
-from foveal.threads import usable_cores
+from foveal.storage.files import replacing
 
 #: Named inputs to the model's outputs, in order.
 Session = Callable[[Mapping[str, np.ndarray]], list[np.ndarray]]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from foveal.detections import Detections
+from foveal.core.detections import Detections
 from foveal.detectors.names import Vocabulary
 
 

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from foveal.detections import Detections
+from foveal.core.detections import Detections
 from foveal.detectors.intake import REAL_TIME, Intake
 from foveal.detectors.model import Model, from_queries
 from foveal.detectors.names import Vocabulary
 from foveal.detectors.runtime import import_quietly
 from foveal.detectors.torch_model import TorchNetwork, as_array, name_of_weights, on_best_device
 from foveal.errors import InputError
-from foveal.text import read_json
+from foveal.storage.text import read_json
 
 PROCESSOR = "preprocessor_config.json"
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from foveal.detections import WEAKEST_CUE
+from foveal.core.detections import WEAKEST_CUE
 from foveal.detectors.names import Vocabulary
 from foveal.detectors.runtime import import_quietly
 from foveal.detectors.torch_model import TorchNetwork, as_array, name_of_weights, on_best_device

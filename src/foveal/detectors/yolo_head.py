@@ -5,12 +5,12 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from foveal import boxes
-from foveal.detections import WEAKEST_CUE, Detections
+from foveal.core.detections import WEAKEST_CUE, Detections
+from foveal.core.pixels import resize
+from foveal.core.record import Size
 from foveal.detectors.model import Model, from_top_classes
 from foveal.detectors.names import Vocabulary
-from foveal.pixels import resize
-from foveal.record import Size
+from foveal.geometry import boxes
 
 #: One image's output, for K classes. Masks and keypoints add further values, which are ignored.
 #:   anchors: (4 + K, N), from YOLOv8 on.

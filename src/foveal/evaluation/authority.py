@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from foveal import boxes
 from foveal.api import Result, Search
-from foveal.camera import Camera
+from foveal.core.camera import Camera
+from foveal.core.record import FOUND, Objects
 from foveal.detectors import DetectorSpec
 from foveal.errors import InputError
 from foveal.evaluation import plots
 from foveal.evaluation.tables import table
 from foveal.explorer import Explorer
+from foveal.geometry import boxes
 from foveal.labelled.data import Truth
 from foveal.protocols import Scene
-from foveal.record import FOUND, Objects
 
 #: Degrees a second, from a fixed camera to one that moves at no cost.
 SLEWS = (0.0, 15.0, 30.0, 60.0, 120.0, 240.0, math.inf)

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from foveal.detections import Detections, Detector
-from foveal.files import cache_folder
+from foveal.core.detections import Detections, Detector
+from foveal.storage.files import cache_folder
 
 
 class CachedDetector:

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from foveal.beliefs.grid import Grid
+from foveal.core.record import Objects, Size
 from foveal.labelled.data import Truth
-from foveal.record import Objects, Size
 
 SHAPE = (10, 10)
 

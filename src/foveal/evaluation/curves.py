@@ -11,7 +11,7 @@ import numpy as np
 
 from foveal.api import explore
 from foveal.calibration.scope import labels_for, spread
-from foveal.classes import ClassSpec
+from foveal.core.classes import ClassSpec
 from foveal.detectors import DetectorSpec, load_detector
 from foveal.errors import InputError, whole_number
 from foveal.evaluation import plots
@@ -20,8 +20,8 @@ from foveal.evaluation.metrics import Judged, Ranking, centred, mean_over_images
 from foveal.evaluation.plots import Line, Panel
 from foveal.evaluation.tables import table
 from foveal.explorer import Explorer
-from foveal.files import replacing
 from foveal.labelled.data import Truth
+from foveal.storage.files import replacing
 
 FORMAT = 1
 TITLES = {"ap": "AP", "ap50": "AP50", "f1": "F1", "cell_f1": "Cell F1"}

@@ -10,11 +10,11 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from foveal.core.threads import usable_cores
 from foveal.search.flatland import Episode, Posterior, Settings, Trial, World, authority, values
 from foveal.search.flatland.policies import FINE, simulate
 from foveal.search.run import Outcome
 from foveal.search.sampling import thin
-from foveal.threads import usable_cores
 
 Result = TypeVar("Result")
 Entry = tuple[str, str]  # a policy and a commitment

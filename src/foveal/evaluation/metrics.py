@@ -13,8 +13,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foveal.core.record import Objects
 from foveal.labelled.data import Truth
-from foveal.record import Objects
 
 OVERLAPS = np.linspace(0.5, 0.95, 10)
 RECALLS = np.linspace(0, 1, 101)

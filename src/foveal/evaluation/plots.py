@@ -8,7 +8,7 @@ import numpy as np
 
 from foveal.errors import require
 from foveal.evaluation.metrics import Estimate
-from foveal.files import replacing
+from foveal.storage.files import replacing
 
 
 class Line(TypedDict):

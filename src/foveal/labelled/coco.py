@@ -11,10 +11,10 @@ import numpy as np
 
 from foveal.errors import InputError
 from foveal.labelled.data import LabelledImage, LabelledSet, Truth
-from foveal.scenes import list_images
-from foveal.scenes.file import image_size
-from foveal.scenes.listing import SUFFIXES
-from foveal.text import composed, read_json
+from foveal.sources import list_images
+from foveal.sources.file import image_size
+from foveal.sources.listing import SUFFIXES
+from foveal.storage.text import composed, read_json
 
 #: Folders of images whose labels lie in the folder above.
 IMAGE_FOLDERS = ("images", "data")

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from foveal import boxes
+from foveal.geometry import boxes
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from foveal import boxes
 from foveal.errors import InputError
+from foveal.geometry import boxes
 from foveal.labelled.data import LabelledImage, LabelledSet, Truth
-from foveal.scenes import list_images
-from foveal.scenes.file import image_size
-from foveal.text import composed, read_lines, read_names, read_yaml
+from foveal.sources import list_images
+from foveal.sources.file import image_size
+from foveal.storage.text import composed, read_lines, read_names, read_yaml
 
 YAML = (".yaml", ".yml")
 NAME_LISTS = ("classes.txt", "obj.names", "labels/classes.txt")

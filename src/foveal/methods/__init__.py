@@ -1,6 +1,6 @@
 """Puts a retina, a belief and a policy together from their names."""
 
-from foveal import names
+from foveal.core import names
 from foveal.errors import UsageError
 from foveal.methods import zoom
 from foveal.methods.parts import (

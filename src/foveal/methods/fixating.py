@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from foveal import names
 from foveal.beliefs.glimpses import GlimpseBelief
 from foveal.beliefs.grid import Grid
+from foveal.core import names
+from foveal.core.record import Gaze
 from foveal.errors import UsageError
 from foveal.methods.parts import MAP_BELIEFS, MAP_POLICIES, BeliefSpec, Parts, PolicySpec, Setting
-from foveal.observation.glimpses import GlimpseModel
-from foveal.observation.stored import Calibration, shipped
+from foveal.models.glimpses import GlimpseModel
+from foveal.models.stored import Calibration, shipped
 from foveal.policies.fixations import Acquisition, FixationPolicy, RandomOrder, lattice
 from foveal.protocols import Belief, Policy
-from foveal.record import Gaze
 from foveal.retinas.fixating import FixatingRetina
 
 #: A look is worth its call while it is expected to bring this much information.
@@ -79,7 +79,7 @@ def _semantic_map(
     name: str, setting: Setting, retina: FixatingRetina
 ) -> tuple[Belief, Calibration | None]:
     from foveal.beliefs.semantic import METHODS, SemanticMap
-    from foveal.observation.dirichlet import ScoreModel
+    from foveal.models.dirichlet import ScoreModel
 
     if setting.stopping.recall is not None:
         raise UsageError(f"The belief {name!r} can't tell what it missed, so it takes no recall.")

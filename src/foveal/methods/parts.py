@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from foveal.beliefs.objects import Validity
-from foveal.classes import Classes
-from foveal.observation.stored import Calibration
+from foveal.core.classes import Classes
+from foveal.core.record import Size
+from foveal.models.stored import Calibration
+from foveal.policies.stopping import Stopping
 from foveal.protocols import Belief, Policy, Retina
-from foveal.record import Size
 from foveal.retinas.aperture import Aperture
-from foveal.stopping import Stopping
 
 if TYPE_CHECKING:
     from foveal.policies.fixations import Acquisition

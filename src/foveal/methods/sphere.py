@@ -4,22 +4,22 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from foveal import names
 from foveal.beliefs.chart import MOST_SHRINKING
 from foveal.beliefs.sphere import SphereBelief
-from foveal.camera import Camera
+from foveal.core import names
+from foveal.core.camera import Camera
+from foveal.core.record import Size
 from foveal.errors import UsageError
+from foveal.geometry.sphere import WHOLE, Bounds, Equirectangular, mismatch
 from foveal.methods.parts import BeliefSpec, Parts, PolicySpec, RetinaSpec, Setting
-from foveal.observation.objects import ObjectModel
-from foveal.observation.stored import shipped
+from foveal.models.objects import ObjectModel
+from foveal.models.stored import shipped
 from foveal.policies.sphere import SpherePolicy
 from foveal.policies.tour import TourPolicy
 from foveal.policies.windows import CLOSEST
 from foveal.protocols import Policy
-from foveal.record import Size
 from foveal.retinas.aperture import Aperture
 from foveal.retinas.sphere import SphereRetina, focal_length, view_size
-from foveal.sphere import WHOLE, Bounds, Equirectangular, mismatch
 
 TOUR: names.Readers = {"fov": float, "by": str, "overlap": float}
 #: A camera's widest view is taken to show its scene at this resolution at least.

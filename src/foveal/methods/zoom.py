@@ -7,8 +7,8 @@ import numpy as np
 from foveal.beliefs.objects import ObjectBelief
 from foveal.errors import UsageError, unknown_name
 from foveal.methods.parts import BeliefSpec, Parts, PolicySpec, Setting
-from foveal.observation.objects import ObjectModel
-from foveal.observation.stored import shipped
+from foveal.models.objects import ObjectModel
+from foveal.models.stored import shipped
 from foveal.policies.sweep import SweepPolicy
 from foveal.policies.windows import CLOSEST
 from foveal.policies.zoom import InformationPolicy

@@ -13,10 +13,10 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from foveal.errors import InputError, UsageError, require, unknown_name
-from foveal.files import PARTIAL, replacing
 from foveal.outputs.subject import Collection as Collection
 from foveal.outputs.subject import Subject as Subject
-from foveal.scenes.listing import ANIMATION, PICTURE, kind_of
+from foveal.sources.listing import ANIMATION, PICTURE, kind_of
+from foveal.storage.files import PARTIAL, replacing
 
 if TYPE_CHECKING:
     from foveal.outputs.coco import CocoIds

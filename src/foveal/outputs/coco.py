@@ -8,10 +8,10 @@ from typing import Any
 
 from foveal.detectors.names import COCO_IDS
 from foveal.errors import UsageError
-from foveal.files import PARTIAL, replacing
 from foveal.labelled.coco import CocoFile, find_files
 from foveal.outputs.subject import Collection, Subject
-from foveal.text import composed
+from foveal.storage.files import PARTIAL, replacing
+from foveal.storage.text import composed
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 import csv
 from pathlib import Path
 
-from foveal.files import PARTIAL, replacing
 from foveal.outputs.subject import Collection
+from foveal.storage.files import PARTIAL, replacing
 
 COLUMNS = ("object", "image", "label", "confidence", "x0", "y0", "x1", "y1")
 #: Further columns, in degrees, of a table that has a panorama or a camera in it.

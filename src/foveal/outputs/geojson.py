@@ -9,9 +9,9 @@ from rasterio import transform, warp
 
 from foveal.errors import InputError, UsageError
 from foveal.outputs.subject import Subject
-from foveal.scenes.file import read_raster
-from foveal.scenes.gdal import open_dataset
-from foveal.scenes.orientation import as_stored
+from foveal.sources.file import read_raster
+from foveal.sources.gdal import open_dataset
+from foveal.sources.orientation import as_stored
 
 FORMAT = 1
 #: Of a degree, which is about 0.1 mm on the ground.

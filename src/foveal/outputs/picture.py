@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from foveal import boxes, sphere
+from foveal.core.record import Gaze, Run
+from foveal.geometry import boxes, sphere
+from foveal.geometry.sphere import Equirectangular, Pinhole
 from foveal.outputs.subject import Subject
 from foveal.protocols import Scene
-from foveal.record import Gaze, Run
-from foveal.sphere import Equirectangular, Pinhole
 
 #: The picture's longer side is the image's, within these limits.
 SMALLEST, LARGEST = 1024, 2560

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from foveal.detections import WEAKEST_CUE, Detections
+from foveal.core.detections import WEAKEST_CUE, Detections
+from foveal.core.record import Gaze, Look, Objects, Run
 from foveal.errors import InputError
 from foveal.outputs.subject import Subject
-from foveal.record import Gaze, Look, Objects, Run
 
 FORMAT = 1
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from foveal.camera import Camera
+from foveal.core.camera import Camera
+from foveal.core.record import Run
 from foveal.errors import UsageError
 from foveal.protocols import Scene
-from foveal.record import Run
 
 if TYPE_CHECKING:
     from foveal.outputs.coco import CocoIds

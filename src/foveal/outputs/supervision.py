@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from foveal.core.record import Objects
 from foveal.errors import require
-from foveal.record import Objects
 
 
 def to_supervision(objects: Objects) -> Any:

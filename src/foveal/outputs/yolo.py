@@ -6,11 +6,11 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from foveal import boxes
-from foveal.files import PARTIAL, replacing
+from foveal.geometry import boxes
 from foveal.outputs.subject import Collection
-from foveal.scenes.listing import SUFFIXES
-from foveal.text import composed, read_names
+from foveal.sources.listing import SUFFIXES
+from foveal.storage.files import PARTIAL, replacing
+from foveal.storage.text import composed, read_names
 
 
 def write_all(collection: Collection, folder: Path) -> None:

@@ -7,10 +7,10 @@ import numba
 import numpy as np
 
 from foveal.beliefs.semantic import SemanticMap
+from foveal.core.record import Gaze
 from foveal.errors import UsageError
-from foveal.observation.dirichlet import ScoreModel
+from foveal.models.dirichlet import ScoreModel
 from foveal.policies.gains import Gain, kl_gain, predict
-from foveal.record import Gaze
 from foveal.retinas.fixating import fixations
 
 #: From the gain's mean and variance for each gaze, and the best so far, r*, to their values.

@@ -10,9 +10,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from foveal.beliefs.grid import Grid
+from foveal.core.record import Gaze, Size
 from foveal.errors import InputError, UsageError
 from foveal.protocols import Belief, Choice
-from foveal.record import Gaze, Size
 from foveal.retinas.fixating import FixatingRetina, fixations
 
 #: From a belief and G candidates to their (G,) values; the highest is looked at.

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from foveal.beliefs.fusion import PRIOR, expected, kaplan, with_background
-from foveal.observation.dirichlet import ScoreModel, kl_term
+from foveal.models.dirichlet import ScoreModel, kl_term
 
 Gain = Callable[[np.ndarray, np.ndarray], np.ndarray]
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foveal import sphere
 from foveal.beliefs.chart import CELL, IN_VIEW
 from foveal.beliefs.cube import Facet
+from foveal.geometry import sphere
 from foveal.policies.windows import taper
 from foveal.retinas.sphere import FACES, OVERVIEW, SphereRetina
 

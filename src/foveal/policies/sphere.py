@@ -8,14 +8,14 @@ import numpy as np
 
 from foveal.beliefs.forecast import Forecast
 from foveal.beliefs.sphere import SphereBelief
-from foveal.classes import MANY
-from foveal.observation.objects import LEAST_STEP
+from foveal.core.classes import MANY
+from foveal.core.record import Gaze
+from foveal.models.objects import LEAST_STEP
 from foveal.policies import poses, travel
 from foveal.policies.variety import variety
 from foveal.policies.windows import CLOSEST, STEPS
 from foveal.policies.zoom import cell_values, foresight, stages
 from foveal.protocols import Choice
-from foveal.record import Gaze
 from foveal.retinas.sphere import SphereRetina
 
 #: A first view of a place is valued at this share of what such a place has held so far.

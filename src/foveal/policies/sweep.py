@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from foveal.beliefs.objects import ObjectBelief
+from foveal.core.record import Window
 from foveal.policies.zoom import overviews
 from foveal.protocols import Choice
-from foveal.record import Window
 from foveal.retinas.zoom import ZoomRetina, tiles
 
 

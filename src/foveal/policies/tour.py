@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from foveal import sphere
 from foveal.beliefs.sphere import SphereBelief
+from foveal.core.record import Gaze
 from foveal.errors import UsageError, unknown_name
+from foveal.geometry import sphere
 from foveal.policies import poses
 from foveal.protocols import Choice
-from foveal.record import Gaze
 from foveal.retinas.sphere import SphereRetina
 
 ORDERS = ("rows", "columns")

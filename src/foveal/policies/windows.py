@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foveal.beliefs.chart import IN_VIEW, Chart
-from foveal.record import Size, Window
+from foveal.core.record import Size, Window
 from foveal.retinas.zoom import ZoomRetina, magnification
 
 #: The highest magnification. More only shows the detector larger blur.

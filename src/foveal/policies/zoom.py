@@ -8,11 +8,11 @@ import numpy as np
 from foveal.beliefs.chart import Chart
 from foveal.beliefs.forecast import Forecast
 from foveal.beliefs.objects import ObjectBelief
-from foveal.observation.objects import LEAST_STEP
+from foveal.core.record import Window
+from foveal.models.objects import LEAST_STEP
 from foveal.policies import windows
 from foveal.policies.windows import Lattice
 from foveal.protocols import Choice
-from foveal.record import Window
 from foveal.retinas.zoom import ZoomRetina
 
 #: A look is worth its call while it adds about this share to the information gathered so far.

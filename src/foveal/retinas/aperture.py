@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foveal.core.record import Size
 from foveal.errors import UsageError
-from foveal.record import Size
 
 
 @dataclass(frozen=True)

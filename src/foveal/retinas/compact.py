@@ -14,11 +14,11 @@ from typing import Any
 import cv2
 import numpy as np
 
+from foveal.core.record import Gaze, Size
+from foveal.core.threads import serial_algebra
 from foveal.errors import UsageError
-from foveal.record import Gaze, Size
 from foveal.retinas.aperture import Aperture
 from foveal.retinas.fixating import FixatingRetina
-from foveal.threads import serial_algebra
 
 #: The periphery keeps at least this share of the mean magnification; the fovea then yields.
 LEAST_SHARE = 0.4

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from foveal.core.record import Gaze, Size, Window
 from foveal.errors import UsageError, whole_number
 from foveal.protocols import Scene
-from foveal.record import Gaze, Size, Window
 from foveal.retinas.aperture import Aperture
 
 

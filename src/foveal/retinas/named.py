@@ -3,8 +3,8 @@
 import importlib
 from typing import Any
 
-from foveal import names
-from foveal.record import Size
+from foveal.core import names
+from foveal.core.record import Size
 from foveal.retinas.fixating import FixatingRetina
 
 #: Each one's module, class, and settings beside `fovea` and `field`.

@@ -5,10 +5,11 @@ import math
 import cv2
 import numpy as np
 
-from foveal import pixels, sphere
+from foveal.core import pixels
+from foveal.core.record import Size
+from foveal.geometry import sphere
+from foveal.geometry.sphere import Equirectangular, Pinhole
 from foveal.protocols import Scene
-from foveal.record import Size
-from foveal.sphere import Equirectangular, Pinhole
 
 #: What lies beyond a panorama that isn't whole, the grey that detectors know as padding.
 BLANK = (114, 114, 114)

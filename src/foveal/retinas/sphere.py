@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from foveal.camera import Camera
+from foveal.core.camera import Camera
+from foveal.core.record import Gaze, Size
+from foveal.geometry.sphere import Bounds, Equirectangular, Pinhole, reach_of
 from foveal.protocols import Scene
-from foveal.record import Gaze, Size
 from foveal.retinas.aperture import Aperture
 from foveal.retinas.perspective import Cutter
-from foveal.sphere import Bounds, Equirectangular, Pinhole, reach_of
 
 #: The yaw and pitch of a cube's faces.
 FACES = np.array([(0, 0), (90, 0), (-180, 0), (-90, 0), (0, 90), (0, -90)], float)

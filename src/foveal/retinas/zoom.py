@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from foveal.core.record import Gaze, Size, Window
 from foveal.protocols import Scene
-from foveal.record import Gaze, Size, Window
 from foveal.retinas.aperture import Aperture
 
 

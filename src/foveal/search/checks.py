@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from foveal.errors import InputError, UsageError, unknown_name
-from foveal.text import read_json, read_yaml
+from foveal.storage.text import read_json, read_yaml
 
 MAX_YAML_BYTES = 1_000_000
 

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from foveal import animation
-from foveal.files import replacing
 from foveal.search.run import Run, Trace
+from foveal.storage import animation
+from foveal.storage.files import replacing
 
 Colour = tuple[int, int, int]
 INK, FAINT, PAPER = (33, 37, 41), (222, 226, 230), (255, 255, 255)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from foveal.files import replacing
+from foveal.storage.files import replacing
 
 MAX_FRAMES = 128
 

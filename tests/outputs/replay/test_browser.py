@@ -9,7 +9,7 @@ import spots
 from PIL import Image
 
 import foveal
-from foveal import boxes
+from foveal.geometry import boxes
 from foveal.outputs.replay import search
 from foveal.search.run import Outcome, Run, Trace
 

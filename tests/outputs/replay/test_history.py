@@ -5,7 +5,7 @@ import spots
 from PIL import Image, ImageDraw
 
 import foveal
-from foveal import boxes
+from foveal.geometry import boxes
 from foveal.outputs.replay import trails
 from foveal.outputs.replay.film import Film, levels
 from foveal.outputs.replay.history import History

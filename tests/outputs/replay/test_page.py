@@ -13,7 +13,7 @@ from replays import album_of, data_of
 import foveal
 from foveal.errors import InputError, UsageError
 from foveal.outputs import replay
-from foveal.scenes import list_images
+from foveal.sources import list_images
 
 
 @pytest.fixture(scope="module")

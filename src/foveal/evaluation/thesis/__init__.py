@@ -12,7 +12,7 @@ import numpy as np
 import foveal
 from foveal.calibration import calibrate
 from foveal.calibration.scope import labels_for, spread
-from foveal.detections import Detector
+from foveal.core.detections import Detector
 from foveal.detectors import DetectorSpec, identity_of, load_detector, name_of
 from foveal.errors import InputError, UsageError, require, unknown_name, whole_number
 from foveal.evaluation import plots
@@ -20,9 +20,9 @@ from foveal.evaluation.cache import CachedDetector
 from foveal.evaluation.tables import table
 from foveal.evaluation.thesis import gazes, questions, scores
 from foveal.evaluation.thesis.bench import Bench, Findings, Photo, Track
-from foveal.files import cache_folder, replacing
-from foveal.observation.stored import Calibration, shipped
-from foveal.scenes import open_scene
+from foveal.models.stored import Calibration, shipped
+from foveal.sources import open_scene
+from foveal.storage.files import cache_folder, replacing
 
 #: YOLO's observation model is fitted on this many other photos.
 YOLO_FIT_IMAGES = 250

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from foveal.core.record import Objects
 from foveal.evaluation.metrics import Estimate, Ranking, centred
 from foveal.evaluation.plots import Panel, line
 from foveal.evaluation.thesis.bench import Bench, Findings, Photo, claim
 from foveal.evaluation.thesis.gazes import MODIFIED, over_seeds
 from foveal.labelled.data import Truth
-from foveal.record import Objects
 from foveal.retinas.aperture import Aperture
-from foveal.scenes.array import ArrayScene
+from foveal.sources.array import ArrayScene
 
 #: The longer sides that a photo is plainly scaled to.
 SIDES = (192, 256, 384, 512, 640, 896)

@@ -8,15 +8,15 @@ from foveal.beliefs import fusion
 from foveal.beliefs.semantic import METHODS, SemanticMap
 from foveal.calibration.fixating import Matches, matched_boxes
 from foveal.calibration.glimpses import Viewing
+from foveal.core.record import Gaze
 from foveal.errors import InputError
 from foveal.evaluation import plots
 from foveal.evaluation.cells import CellTruth
 from foveal.evaluation.metrics import Estimate
 from foveal.evaluation.plots import Panel, line
 from foveal.evaluation.thesis.bench import LOOKS, Bench, Findings, Photo, claim
-from foveal.observation.dirichlet import kl_divergence, on_simplex
+from foveal.models.dirichlet import kl_divergence, on_simplex
 from foveal.policies.gains import entropy
-from foveal.record import Gaze
 
 SCORE_BINS = np.linspace(0, 1, 11)
 

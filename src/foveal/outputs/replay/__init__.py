@@ -12,7 +12,7 @@ from foveal.outputs.replay.document import framed as framed
 from foveal.outputs.replay.history import History
 from foveal.outputs.replay.index import write_all as write_all
 from foveal.outputs.subject import Subject
-from foveal.stopping import REASONS
+from foveal.policies.stopping import REASONS
 
 #: A page aims at this many bytes, and this many more for each look, up to the last figure.
 BYTES, BYTES_A_LOOK, MOST_BYTES = 1_650_000, 16_000, 9_600_000

@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from foveal import boxes
+from foveal.core.pixels import resize
+from foveal.core.record import Run, Size, Window
+from foveal.geometry import boxes
 from foveal.outputs.replay import jpeg
 from foveal.outputs.replay.document import address
-from foveal.pixels import resize
 from foveal.protocols import Retina, Scene
-from foveal.record import Run, Size, Window
 from foveal.retinas.zoom import magnification
 
 #: The most pixels in one picture, and along its side, that phones can show.

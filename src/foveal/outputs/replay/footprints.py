@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foveal import boxes, sphere
+from foveal.core.record import Gaze
+from foveal.geometry import boxes, sphere
 from foveal.protocols import Retina
-from foveal.record import Gaze
 from foveal.retinas.fixating import FixatingRetina
 from foveal.retinas.sphere import SphereRetina
 from foveal.retinas.zoom import magnification

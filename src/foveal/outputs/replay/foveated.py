@@ -6,11 +6,11 @@ import numpy as np
 
 from foveal.beliefs.glimpses import GlimpseBelief
 from foveal.beliefs.semantic import SemanticMap
+from foveal.core.record import Gaze, Look
 from foveal.outputs.replay.film import levels
 from foveal.outputs.replay.readers import Reading, standing_of_tracks
 from foveal.outputs.replay.trails import Standing, standing_of
 from foveal.policies.fixations import FixationPolicy, RandomOrder, lattice
-from foveal.record import Gaze, Look
 from foveal.retinas.fixating import fixations
 
 #: A semantic map's shares are kept in this many steps.

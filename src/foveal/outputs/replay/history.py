@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from foveal.beliefs.objects import ObjectBelief
-from foveal.classes import Classes
+from foveal.core.classes import Classes
+from foveal.core.record import FOUND, Gaze, Look, Run, Size
 from foveal.errors import FovealError, UsageError
 from foveal.explorer import Explorer
 from foveal.outputs.picture import COLOURS
@@ -18,7 +19,6 @@ from foveal.outputs.replay.readers import ChartReader, Reading, ResultReader
 from foveal.outputs.replay.trails import Recorder, Trail
 from foveal.outputs.subject import Subject
 from foveal.protocols import Retina, Scene
-from foveal.record import FOUND, Gaze, Look, Run, Size
 from foveal.retinas.sphere import SphereRetina
 from foveal.retinas.zoom import ZoomRetina
 

@@ -8,9 +8,9 @@ from typing import Any
 from urllib.parse import quote
 
 from foveal.errors import InputError
-from foveal.files import PARTIAL, replacing
 from foveal.outputs.replay import document
 from foveal.outputs.subject import Collection, Subject
+from foveal.storage.files import PARTIAL, replacing
 
 #: An index of more images than this has no thumbnails.
 MOST_THUMBNAILS = 2000

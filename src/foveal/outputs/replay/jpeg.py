@@ -6,8 +6,8 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from foveal.pixels import resize
-from foveal.record import Size
+from foveal.core.pixels import resize
+from foveal.core.record import Size
 
 #: Qualities, and the size of a photo at each over its size at 50. Below the first, fewer pixels
 #: look better than a lower quality does.

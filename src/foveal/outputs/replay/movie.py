@@ -8,14 +8,15 @@ import cv2
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
-from foveal import animation, boxes
-from foveal.animation import Frame
+from foveal.core.pixels import resize
+from foveal.geometry import boxes
 from foveal.outputs.picture import Pen
 from foveal.outputs.replay import heat, trails
 from foveal.outputs.replay.history import History
 from foveal.outputs.replay.jpeg import scaled
 from foveal.outputs.subject import Subject
-from foveal.pixels import resize
+from foveal.storage import animation
+from foveal.storage.animation import Frame
 
 #: Sizes in pixels: the most that the image takes, the side of the view, and the spaces.
 STAGE, VIEW, GAP, HEADER, CHART = (720, 540), 220, 12, 40, 141

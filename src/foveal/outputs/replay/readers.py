@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from foveal import boxes
 from foveal.beliefs.forecast import Forecast
 from foveal.beliefs.objects import ObjectBelief
 from foveal.beliefs.tracks import COUNT, Tracks
-from foveal.observation.objects import LEAST_STEP
+from foveal.core.record import Look, Objects, Progress
+from foveal.geometry import boxes
+from foveal.models.objects import LEAST_STEP
 from foveal.outputs.replay.film import levels
 from foveal.outputs.replay.trails import Standing, standing_of
 from foveal.protocols import Scene
-from foveal.record import Look, Objects, Progress
 
 #: A map with more cells than this is made coarser.
 MOST_CELLS = 40_000

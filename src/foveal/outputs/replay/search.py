@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from foveal.files import PARTIAL, replacing
 from foveal.outputs import check_replaceable
 from foveal.outputs.replay import document
 from foveal.outputs.replay.film import Film
 from foveal.search import pictures
 from foveal.search.pictures import Plan
 from foveal.search.run import Run
+from foveal.storage.files import PARTIAL, replacing
 
 #: The posterior is kept as the root of its share of its peak, in this many levels.
 LEVELS = 24

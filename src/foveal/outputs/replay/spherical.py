@@ -3,13 +3,13 @@
 import cv2
 import numpy as np
 
-from foveal import boxes, sphere
 from foveal.beliefs.sphere import SphereBelief
-from foveal.observation.objects import LEAST_STEP
+from foveal.core.record import Look
+from foveal.geometry import boxes, sphere
+from foveal.models.objects import LEAST_STEP
 from foveal.outputs.replay.film import levels
 from foveal.outputs.replay.readers import BLUR, Reading, standing_of_tracks, worth_of
 from foveal.protocols import Scene
-from foveal.record import Look
 
 #: The map of worth has this many cells across the image.
 COLUMNS = 192

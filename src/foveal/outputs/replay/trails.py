@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foveal.record import FOUND, Objects
+from foveal.core.record import FOUND, Objects
 
 #: A look that doesn't see an object is recorded if it has moved its confidence this far.
 NOTICEABLE = 0.02

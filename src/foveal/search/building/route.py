@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from foveal.files import replacing
 from foveal.policies.travel import StopRule
 from foveal.search.building.searcher import Searcher
 from foveal.search.building.simulation import MAX_STEPS, Recorder, steps
 from foveal.search.checks import within
 from foveal.search.run import Trace
+from foveal.storage.files import replacing
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,1 @@
+"""Boxes, the sphere, and the transforms from a view to the world."""

@@ -1,0 +1,44 @@
+"""EXIF orientations: from pixels as stored to pixels as shown, and windows the other way."""
+
+import cv2
+import numpy as np
+
+from foveal.core.record import Size, Window
+
+#: For each, whether to swap the axes, and then whether to mirror x and y.
+_STEPS = {
+    2: (False, True, False),
+    3: (False, True, True),
+    4: (False, False, True),
+    5: (True, False, False),
+    6: (True, True, False),
+    7: (True, True, True),
+    8: (True, False, True),
+}
+_UPRIGHT = (False, False, False)
+
+
+def turned_size(size: Size, orientation: int) -> Size:
+    """It is its own inverse."""
+    return size[::-1] if _STEPS.get(orientation, _UPRIGHT)[0] else size
+
+
+def as_shown(pixels: np.ndarray, orientation: int) -> np.ndarray:
+    swap, mirror_x, mirror_y = _STEPS.get(orientation, _UPRIGHT)
+    if swap:
+        pixels = cv2.transpose(pixels)
+    if mirror_x or mirror_y:
+        axes = -1 if mirror_x and mirror_y else int(mirror_x)
+        pixels = cv2.flip(pixels, axes, dst=pixels if swap else None)
+    return pixels
+
+
+def as_stored(xyxy: Window | np.ndarray, shown: Size, orientation: int) -> np.ndarray:
+    """A window, or (N, 4) boxes, of an image that is shown at this size."""
+    swap, mirror_x, mirror_y = _STEPS.get(orientation, _UPRIGHT)
+    x0, y0, x1, y1 = np.transpose(xyxy)
+    if mirror_x:
+        x0, x1 = shown[0] - x1, shown[0] - x0
+    if mirror_y:
+        y0, y1 = shown[1] - y1, shown[1] - y0
+    return np.stack([y0, x0, y1, x1] if swap else [x0, y0, x1, y1], axis=-1)

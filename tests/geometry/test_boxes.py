@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+
+from foveal.geometry import boxes
+from foveal.retinas.aperture import Aperture
+from foveal.retinas.zoom import ZoomRetina, tiles
+
+
+def test_iou_agrees_with_counting_pixels():
+    corners = np.sort(np.random.default_rng(0).integers(0, 20, (25, 2, 2)), axis=1)
+    xyxy = corners.reshape(25, 4) + np.array([0, 0, 1, 1])
+    masks = np.zeros((25, 21, 21), bool)
+    for mask, (x0, y0, x1, y1) in zip(masks, xyxy, strict=True):
+        mask[y0:y1, x0:x1] = True
+    counted = (masks[:, None] & masks).sum(axis=(2, 3)) / (masks[:, None] | masks).sum(axis=(2, 3))
+    np.testing.assert_allclose(boxes.iou(xyxy, xyxy), counted)
+    assert boxes.touching(xyxy, xyxy[0]).tolist() == counted[0].nonzero()[0].tolist()
+
+
+@pytest.mark.parametrize("aperture", [Aperture(), Aperture((640, 384)), Aperture(any_shape=True)])
+def test_a_view_maps_back_onto_its_window_and_keeps_to_the_budget(aperture):
+    retina = ZoomRetina((4000, 3000), aperture)
+    for window in [(0, 0, 4000, 3000), (17, 900, 318, 2001)]:
+        gaze = retina.gaze(window)
+        assert retina.to_scene(gaze, np.array([[0, 0, *gaze.view_size]]))[0] == pytest.approx(
+            window
+        )
+        assert np.prod(gaze.view_size) <= 1.005 * np.prod(aperture.size)
+
+
+@pytest.mark.parametrize("size, tile, count", [((3840, 2160), 640, 32), ((3840, 2160), 416, 84)])
+def test_tiles_are_as_many_as_sahi_makes(size, tile, count):
+    assert len(tiles(size, (tile, tile))) == count
