@@ -61,7 +61,8 @@ def benchmark(data: str, *arguments: str) -> None:
     # The peers bring an OpenCV that needs a display's libraries; put ours back over it.
     headless = ["--force-reinstall", "--no-deps", "opencv-python-headless"]
     programs = environment(".venv-peers", "evaluate,peers", headless)
-    call(programs / "python", "benchmarks/tiling.py", Path(data).resolve(), *arguments)
+    tiling = ["-m", "benchmarks", "zoom", "tiling"]
+    call(programs / "python", *tiling, Path(data).resolve(), *arguments)
 
 
 if __name__ == "__main__":

@@ -27,8 +27,11 @@ def milliseconds(call, views: int) -> str:
     return f"{1000 * np.median(laps[10:]) / views:.1f} ms"
 
 
-def main() -> None:
-    argparse.ArgumentParser(description=__doc__).parse_args()
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """It takes none."""
+
+
+def main(args: argparse.Namespace) -> None:
     hf, yolo = import_quietly("transformers"), import_quietly("ultralytics").YOLO("yolov8n.yaml")
     config = hf.DetrConfig(backbone_config=hf.ResNetConfig(), num_labels=91)
     detr = hf.DetrForObjectDetection(config).cuda().eval()
@@ -51,7 +54,3 @@ def main() -> None:
         ]
     print(torch.cuda.get_device_name())
     print(table(["For each view", *(f"In batches of {count}" for count in BATCHES)], rows))
-
-
-if __name__ == "__main__":
-    main()

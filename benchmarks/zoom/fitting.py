@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import variations
-from mosaics import write_mosaics
 
+from benchmarks.zoom import variations
+from benchmarks.zoom.mosaics import write_mosaics
 from foveal import Calibration, load_detector
 from foveal.calibration.objects import fit_object_model
 from foveal.calibration.survey import Survey, survey
@@ -116,7 +116,10 @@ def held_out(data: Path, name: str, detectors: Names, folder: Path, reuse: bool)
 
 _fitted_once = functools.cache(calibration)
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path, help="holds scenes/, coco/ and detectors/")
-    calibration(parser.parse_args().data).save(SHIPPED / "zoom.json")
+
+
+def main(args: argparse.Namespace) -> None:
+    calibration(args.data).save(SHIPPED / "zoom.json")

@@ -1,8 +1,8 @@
 """Flatland: how well the policies search, and how fast.
 
-    python benchmarks/search_flatland.py quality [--worlds 1000] [--policies max-var myopic]
-    python benchmarks/search_flatland.py step     # a max-ent step against dense NumPy
-    python benchmarks/search_flatland.py table    # Table 1 as a user runs it, on every core
+    python -m benchmarks search flatland quality [--worlds 1000] [--policies max-var myopic]
+    python -m benchmarks search flatland step     # a max-ent step against dense NumPy
+    python -m benchmarks search flatland table    # Table 1 as a user runs it, on every core
 
 The defaults were tuned on seeds 100 and 101, so don't score on those.
 """
@@ -88,11 +88,12 @@ def table(options):
     print(f"{time.perf_counter() - began:.1f} s, start-up included")
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("what", choices=["quality", "step", "table"])
     parser.add_argument("--worlds", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--policies", nargs="*", default=[], metavar="NAME[:COMMITMENT]")
-    options = parser.parse_args()
+
+
+def main(options: argparse.Namespace) -> None:
     {"quality": quality, "step": step, "table": table}[options.what](options)

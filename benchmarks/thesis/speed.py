@@ -1,6 +1,6 @@
 """Time Laplacian foveation against its formula in SciPy, and a choice of gaze against DETR.
 
-    python benchmarks/thesis_speed.py DATA [--cpu]
+    python -m benchmarks thesis speed DATA [--cpu]
 
 Medians, after a first use of each part. --cpu counts processor time, for a busy machine.
 """
@@ -84,11 +84,12 @@ def choices(scenes, clock):
         )
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--cpu", action="store_true")
-    options = parser.parse_args()
+
+
+def main(options: argparse.Namespace) -> None:
     paths = [p for p in list_images(options.data / "coco" / "test") if image_size(p) == SIZE]
     photos = [open_scene(path) for path in paths[:3]]
     for measure in (foveation, choices):

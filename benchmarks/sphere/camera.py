@@ -11,9 +11,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from panorama_scenes import write_panoramas
 
 import foveal
+from benchmarks.sphere.scenes import write_panoramas
 from foveal.api import Search
 from foveal.evaluation.authority import Finds
 from foveal.evaluation.cache import CachedDetector
@@ -29,8 +29,7 @@ TOURS = ((1, 0.2), *((level, 0.05) for level in (1.41, 1.19, 1, 0.84, 0.71, 0.5,
 SECONDS = np.arange(0, 250, 0.05)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path, help="holds scenes/, coco/ and detectors/")
     parser.add_argument("--out", type=Path, default=Path("out/panoramas"))
     parser.add_argument("--sets", nargs="+", default=["drone4k", "panoramas"])
@@ -39,7 +38,9 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1, help="take every so many drone images")
     parser.add_argument("--detector", help="the default is the YOLOv8n in detectors/")
     parser.add_argument("--calibration", type=Path, help="such as one fitted without drone4k")
-    args = parser.parse_args()
+
+
+def main(args: argparse.Namespace) -> None:
     spec = args.detector or args.data / "detectors/yolov8n_int8_640.onnx"
     detector = CachedDetector(foveal.load_detector(spec))
     for name in args.sets:
@@ -99,7 +100,3 @@ def report(curves: dict[str, list[np.ndarray]], full: str) -> str:
         cells = [f"{taken[0]:.1f}", ratio] if taken[0] < math.inf else ["never", ""]
         rows.append([method, f"{summed[method][0, -1]:.0f}", *cells])
     return table(["Method", "Finds", "Seconds to 90%", "Over the best tour"], rows)
-
-
-if __name__ == "__main__":
-    main()

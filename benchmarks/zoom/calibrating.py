@@ -7,10 +7,10 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-import fit_zoom
 import numpy as np
 
 import foveal
+from benchmarks.zoom import fitting
 from foveal.calibration.objects import fit_object_model
 from foveal.calibration.survey import survey
 from foveal.core.record import FOUND
@@ -43,18 +43,19 @@ def scores(images, **options) -> list[str]:
     return [f"{ap50:.1f}", f"{expected:.0f}, {missed}"]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--out", type=Path, default=Path("out/benchmark"))
-    parser.add_argument("--sets", nargs="+", default=fit_zoom.SCENES)
-    args = parser.parse_args()
-    detector = CachedDetector(foveal.load_detector(fit_zoom.detector_spec(args.data, KIND)))
+    parser.add_argument("--sets", nargs="+", default=fitting.SCENES)
+
+
+def main(args: argparse.Namespace) -> None:
+    detector = CachedDetector(foveal.load_detector(fitting.detector_spec(args.data, KIND)))
     rows = []
     for name in args.sets:
         labelled = read_labelled(args.data / "scenes" / name)
         chosen, others = labelled.images[:CALIBRATED_ON], labelled.images[CALIBRATED_ON:]
-        start = fit_zoom.held_out(args.data, name, (KIND,), args.out, reuse=True)
+        start = fitting.held_out(args.data, name, (KIND,), args.out, reuse=True)
         judged = [
             survey(open_scene(image.path), detector, Aperture(), labelled.classes, image.truth)
             for image in chosen
@@ -68,7 +69,3 @@ def main() -> None:
             options = {"detector": detector, "classes": labelled.classes}
             rows.append([name, kind, *scores(others, calibration=calibration, **options)])
     print(table(["Set", "Calibration", "AP50", "Missed: expected, true"], rows))
-
-
-if __name__ == "__main__":
-    main()

@@ -4,8 +4,9 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from collage import write_collages
 from PIL import Image
+
+from benchmarks.collage import write_collages
 
 SIZE = (2048, 1280)
 

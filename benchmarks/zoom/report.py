@@ -5,8 +5,8 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from trials import BUDGETS, Trial
 
+from benchmarks.zoom.trials import BUDGETS, Trial
 from foveal.evaluation.metrics import Estimate, Ranking, resamples
 from foveal.evaluation.tables import table as markdown
 

@@ -1,6 +1,6 @@
 """Fit the two calibrations that ship for the retinas with a fovea.
 
-    python benchmarks/thesis_fit.py DATA
+    python -m benchmarks thesis fitting DATA
 
 It reads DATA/coco/fit alone. The first run makes about 6,800 calls of DETR and 1,000 of YOLOv8n;
 from the cache it takes about a minute.
@@ -50,10 +50,12 @@ def fit(detr, yolo):
     Calibration(None, retina, SOURCE, {"glimpses": model.to_dict()}).save(SHIPPED / "glimpses.json")
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path)
-    data = parser.parse_args().data
+
+
+def main(args: argparse.Namespace) -> None:
+    data = args.data
     photos = read_labelled(data / "coco" / "fit").images
     yolo_file = data / "detectors" / "yolov8n_int8_640.onnx"
     fit(

@@ -11,32 +11,31 @@ import math
 import pickle
 from pathlib import Path
 
-import fit_zoom
-import report
-from mosaics import write_mosaics
-from trials import BUDGETS, Trial, peer_methods
-
+from benchmarks.zoom import fitting, report
+from benchmarks.zoom.mosaics import write_mosaics
+from benchmarks.zoom.trials import BUDGETS, Trial, peer_methods
 from foveal import load_detector
 from foveal.evaluation.cache import CachedDetector
 from foveal.labelled import read_labelled
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path, help="holds scenes/, coco/ and detectors/")
     parser.add_argument("--out", type=Path, default=Path("out/benchmark"))
-    parser.add_argument("--sets", nargs="+", default=fit_zoom.SCENES)
-    parser.add_argument("--detectors", nargs="+", default=fit_zoom.FITTED)
+    parser.add_argument("--sets", nargs="+", default=fitting.SCENES)
+    parser.add_argument("--detectors", nargs="+", default=fitting.FITTED)
     parser.add_argument("--timed", type=int, default=2, help="images of each set to time")
     parser.add_argument("--resume", action="store_true", help="keep the scores already in --out")
-    args = parser.parse_args()
+
+
+def main(args: argparse.Namespace) -> None:
     args.out.mkdir(parents=True, exist_ok=True)
 
     cases = [(name, detector) for name in args.sets for detector in args.detectors]
     results = {}
     for name, kind in cases:
         print(f"{name}, {kind} ...", flush=True)
-        detector = load_detector(fit_zoom.detector_spec(args.data, kind))
+        detector = load_detector(fitting.detector_spec(args.data, kind))
         stored = args.out / f"{name}-{kind}.pickle"
         if args.resume and stored.exists():
             trial = pickle.loads(stored.read_bytes())
@@ -67,13 +66,9 @@ def scored(args: argparse.Namespace, name: str, detector: CachedDetector) -> Tri
         held_out = None
     else:
         folder = args.data / "scenes" / name
-        held_out = fit_zoom.held_out(args.data, name, args.detectors, args.out, args.resume)
+        held_out = fitting.held_out(args.data, name, args.detectors, args.out, args.resume)
     trial = Trial(read_labelled(folder), held_out)
     trial.run_peers(detector)
     so_far = report.Scores(trial)
     trial.run_foveal(detector, max(math.ceil(so_far.calls(so_far.best("SAHI"))), BUDGETS[-1]))
     return trial
-
-
-if __name__ == "__main__":
-    main()

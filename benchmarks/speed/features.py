@@ -17,9 +17,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from feature_cases import FITTED, SIZES, Case, cases, source_of
-
 import foveal
+from benchmarks.speed.feature_cases import FITTED, SIZES, Case, cases, source_of
 from foveal.evaluation.tables import table
 
 YOLO = "detectors/yolov8n_int8_640.onnx"
@@ -33,8 +32,8 @@ def timed(function, *arguments, **options) -> tuple[float, object]:
 
 def in_a_process(args: argparse.Namespace, name: str, task: str) -> tuple[float, list]:
     """A process starts with its parent's peak memory, so the parent does no work itself."""
-    command = [sys.executable, __file__, args.data, f"--work={args.work}", f"--task={task}"]
-    command.append(f"--scheduler={args.scheduler}")
+    command = [sys.executable, "-m", "benchmarks", "speed", "features", args.data]
+    command += [f"--work={args.work}", f"--task={task}", f"--scheduler={args.scheduler}"]
     seconds, done = timed(subprocess.run, [*command, "--only", name], capture_output=True)
     if done.returncode:
         sys.exit(f"{name}, {task}: {done.stderr.decode()}")
@@ -156,14 +155,15 @@ with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **place) as clu
         yield process.stdout.readline().strip()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path, help="holds coco/, detectors/ and maps/")
     parser.add_argument("--work", type=Path, default=Path("build/features"), help="for the inputs")
     parser.add_argument("--only", nargs="+", choices=cases(), default=list(cases()), metavar="NAME")
     parser.add_argument("--task", help=argparse.SUPPRESS)
     parser.add_argument("--scheduler", default="", help=argparse.SUPPRESS)
-    args = parser.parse_args()
+
+
+def main(args: argparse.Namespace) -> None:
     if args.task:
         print(json.dumps(work(args, cases(args.work, args.scheduler)[args.only[0]])))
         return
@@ -177,7 +177,3 @@ def main() -> None:
             args.scheduler = address
             for row in measure(args, name, case, start):
                 print(f"| {' | '.join(row)} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,6 +1,6 @@
 """Memory and time on a 40,000×30,000 image, the cost of fusing many boxes, and start-up.
 
-python benchmarks/scale.py DATA [--work FOLDER] [--only gigapixel,fusing,startup]
+python -m benchmarks speed scale DATA [--work FOLDER] [--only gigapixel,fusing,startup]
 
 The image is made of copies of a 4K photo. It takes 0.5 GB in the work folder, where it is kept.
 """
@@ -18,6 +18,7 @@ from pathlib import Path
 import numpy as np
 
 import foveal
+from benchmarks import ROOT
 from foveal.storage.files import replacing
 
 SIZE = (40_000, 30_000)
@@ -31,9 +32,9 @@ def photo(data: Path) -> Path:
 
 def in_a_process(function: str, *arguments: object) -> bytes:
     """A process starts with its parent's peak memory, so the parent must stay small."""
-    script = f"import scale, sys; scale.{function}(*sys.argv[1:])"
+    script = f"import sys; from benchmarks.speed import scale; scale.{function}(*sys.argv[1:])"
     command = [sys.executable, "-c", script, *map(str, arguments)]
-    return subprocess.check_output(command, cwd=Path(__file__).parent)
+    return subprocess.check_output(command, cwd=ROOT)
 
 
 def make_image(source: str, path: str) -> None:
@@ -146,12 +147,13 @@ main()
         )
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--work", type=Path, default=Path("build/scale"))
     parser.add_argument("--only", default="gigapixel,fusing,startup", help="or plain")
-    arguments = parser.parse_args()
+
+
+def main(arguments: argparse.Namespace) -> None:
     arguments.work.mkdir(parents=True, exist_ok=True)
     parts = {part.__name__: part for part in (gigapixel, plain, fusing, startup)}
     for name in arguments.only.split(","):

@@ -1,8 +1,8 @@
 """Building maps: distance to the target against `nearest-unseen`, speed and memory.
 
-    python benchmarks/search_buildings.py routes DATA [--count 3]
-    python benchmarks/search_buildings.py episodes DATA [--count 10]
-    python benchmarks/search_buildings.py speed DATA
+    python -m benchmarks search buildings routes DATA [--count 3]
+    python -m benchmarks search buildings episodes DATA [--count 10]
+    python -m benchmarks search buildings speed DATA
 
 `routes` follows each policy while it sees nothing, which gives the mean over every target at
 once, with no sampling error. `episodes` hides targets, with false alarms and confirmation.
@@ -86,13 +86,14 @@ def speed(options):
         )
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("what", choices=["routes", "episodes", "speed"])
     parser.add_argument("data", type=Path, help="the folder that holds maps/")
     parser.add_argument("--count", type=int, default=3, help="starts or episodes on each map")
     parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
+
+
+def main(options: argparse.Namespace) -> None:
     if options.what == "speed":
         speed(options)
     else:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from collage import write_collages
 
+from benchmarks.collage import write_collages
 from foveal.core.pixels import resize
 from foveal.geometry import sphere
 from foveal.geometry.sphere import Equirectangular

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
-import peers
 
 import foveal
+from benchmarks.zoom import peers
 from foveal import Objects
 from foveal.core.record import FOUND
 from foveal.evaluation.metrics import Judged

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from panorama_scenes import IMAGE, write_panoramas
 
 import foveal
+from benchmarks.sphere.scenes import IMAGE, write_panoramas
 from foveal import Objects
 from foveal.evaluation.authority import beside
 from foveal.evaluation.cache import CachedDetector
@@ -23,15 +23,16 @@ MOST_LOOKS = 64
 SHOWN = (6, 12, 16, 24, 32, 48, 64)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path, help="holds coco/ and detectors/")
     parser.add_argument("--out", type=Path, default=Path("out/panoramas"))
     parser.add_argument("--photos", choices=["test", "fit"], default="test")
     parser.add_argument("--count", type=int, default=6, help="panoramas to make")
     parser.add_argument("--detector", help="the default is the YOLOv8n in detectors/")
     parser.add_argument("--tiles", type=int, nargs="+", default=TILES)
-    args = parser.parse_args()
+
+
+def main(args: argparse.Namespace) -> None:
     folder = write_panoramas(args.data / "coco" / args.photos, args.out / args.photos, args.count)
     labelled = read_labelled(folder)
     spec = args.detector or args.data / "detectors/yolov8n_int8_640.onnx"
@@ -60,7 +61,7 @@ def main() -> None:
 
 def sahi(labelled: LabelledSet, detector, tile: int) -> dict[str, list]:
     """The calls and the verdicts on each image, under each of SAHI's ways to merge."""
-    import peers
+    from benchmarks.zoom import peers
 
     points = {f"SAHI {tile}, {merge}": [] for merge in peers.SAHI_MERGES}
     for image in labelled.images:
@@ -95,7 +96,3 @@ def ours(labelled: LabelledSet, detector) -> dict[str, list]:
 
 def judged(truth: Truth, found: Objects) -> Judged:
     return Judged.of(truth, replace(found, xyxy=beside(truth, found, IMAGE.size[0])))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,6 +1,6 @@
 """The time and memory for each image as a folder grows, and what kills do to its results.
 
-python benchmarks/batch.py [--only folders,kills]
+python -m benchmarks speed folders [--only folders,kills]
 
 The images are small and the detector is nearly free, so that the time is foveal's own and a kill
 is likely to fall while a file is being written.
@@ -20,6 +20,7 @@ import cv2
 import numpy as np
 
 import foveal
+from benchmarks import ROOT
 from foveal.batch import Batch
 
 KILLS = 20
@@ -56,9 +57,9 @@ def work(folder: str, out: str, formats: str) -> None:
 
 
 def start(folder: Path, out: Path, formats: str) -> subprocess.Popen[bytes]:
-    script = "import batch, sys; batch.work(*sys.argv[1:])"
+    script = "import sys; from benchmarks.speed.folders import work; work(*sys.argv[1:])"
     command = [sys.executable, "-c", script, folder, out, formats]
-    process = subprocess.Popen(command, cwd=Path(__file__).parent, stdout=subprocess.PIPE)
+    process = subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE)
     process.stdout.readline()
     return process
 
@@ -107,9 +108,11 @@ def kills(scratch: Path) -> None:
     )
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--only", default="folders,kills")
-    for part in parser.parse_args().only.split(","):
+
+
+def main(args: argparse.Namespace) -> None:
+    for part in args.only.split(","):
         with tempfile.TemporaryDirectory() as scratch:
             {"folders": folders, "kills": kills}[part](Path(scratch))

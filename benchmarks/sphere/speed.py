@@ -5,20 +5,21 @@ import time
 from pathlib import Path
 
 import numpy as np
-from panorama_scenes import write_panoramas
 
 import foveal
+from benchmarks.sphere.scenes import write_panoramas
 from foveal.evaluation.tables import table
 from foveal.sources import open_scene
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path, help="holds coco/ and detectors/")
     parser.add_argument("--out", type=Path, default=Path("out/panoramas"))
     parser.add_argument("--looks", type=int, default=48)
     parser.add_argument("--cpu", action="store_true", help="count CPU time, on a busy machine")
-    args = parser.parse_args()
+
+
+def main(args: argparse.Namespace) -> None:
     clock = time.process_time if args.cpu else time.perf_counter
     folder = write_panoramas(args.data / "coco/test", args.out / "speed", 2)
     detector = foveal.load_detector(args.data / "detectors/yolov8n_int8_640.onnx")
@@ -44,7 +45,3 @@ def main() -> None:
         for name, ms in steps.items()
     ]
     print(table(["Step", "Median", "Mean, with the work done once for each image"], rows))
-
-
-if __name__ == "__main__":
-    main()

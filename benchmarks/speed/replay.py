@@ -1,9 +1,9 @@
 """The replay page's size, and the time to write it over the time to explore with DETR.
 
-python benchmarks/replay.py DATA [--only 4k,gigapixel] [--work FOLDER]
+python -m benchmarks speed replay DATA [--only 4k,gigapixel] [--work FOLDER]
 
 Each page is written by a new process, so its time includes the imports. DETR is loaded and warm
-before a search is timed. The gigapixel image is that of scale.py. Its 500 looks are made once
+before a search is timed. The gigapixel image is that of `speed scale`. Its 500 looks are made once
 with YOLOv8n and kept in the work folder, and count as 500 calls of DETR and nothing else.
 """
 
@@ -16,9 +16,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import scale
 
 import foveal
+from benchmarks import ROOT
+from benchmarks.speed import scale
 
 LOOKS, MANY_LOOKS = 16, 500
 
@@ -37,10 +38,11 @@ def write_page(result: str, image: str) -> None:
 
 
 def report(name: str, result: Path, image: Path, search: np.ndarray, repeats: int) -> None:
-    command = [sys.executable, "-c", "import replay, sys; replay.write_page(*sys.argv[1:])"]
+    script = "import sys; from benchmarks.speed.replay import write_page; write_page(*sys.argv[1:])"
+    command = [sys.executable, "-c", script]
     # An installed package has its bytecode at hand.
     cached = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(result.parent / "pyc")}
-    options = {"cwd": Path(__file__).parent, "env": os.environ | cached}
+    options = {"cwd": ROOT, "env": os.environ | cached}
     runs = [subprocess.check_output([*command, result, image], **options) for _ in range(repeats)]
     page = np.min([json.loads(printed) for printed in runs], axis=0)
     size, (wall, cpu) = result.with_suffix(".html").stat().st_size, page / search
@@ -68,12 +70,13 @@ def gigapixel(data: Path, work: Path, detr: Callable) -> None:
     report(f"1.2 gigapixels, {MANY_LOOKS} looks", result, image, MANY_LOOKS * call, repeats=1)
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--work", type=Path, default=Path("build/scale"))
     parser.add_argument("--only", default="4k,gigapixel")
-    arguments = parser.parse_args()
+
+
+def main(arguments: argparse.Namespace) -> None:
     arguments.work.mkdir(parents=True, exist_ok=True)
     detector = foveal.load_detector()
     for part in arguments.only.split(","):

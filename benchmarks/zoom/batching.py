@@ -1,6 +1,6 @@
 """What is lost by choosing several looks at once, and by a detector that drops its weak boxes.
 
-python benchmarks/batch_looks.py DATA [SET...]
+python -m benchmarks zoom batching DATA [SET...]
 
 It prints AP50 with YOLOv8n. Detector calls are cached, so a second run takes seconds.
 """
@@ -69,11 +69,13 @@ def measure(folder: Path, full) -> None:
         print(f"{folder.name}: {name}: {100 * ap50:.1f} in {calls:.1f} calls")
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("sets", nargs="*", default=["drone4k"])
-    data, sets = vars(parser.parse_args()).values()
+
+
+def main(args: argparse.Namespace) -> None:
+    data, sets = args.data, args.sets
     yolo = CachedDetector(foveal.load_detector(data / "detectors/yolov8n_int8_640.onnx"))
     yolo.batch_size = GPU_BATCH
     yolo.batch = lambda views: list(map(yolo, views))

@@ -11,9 +11,9 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from fit_zoom import detector_spec
 
 import foveal
+from benchmarks.zoom.fitting import detector_spec
 from foveal.detectors.detr import Detr
 from foveal.evaluation.cache import CachedDetector
 from foveal.evaluation.metrics import average_precision
@@ -71,11 +71,12 @@ def precision_cost(folder: Path) -> tuple[float, float]:
     return scores[0], scores[1]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--precision", action="store_true", help="on a CPU that has bfloat16")
-    args = parser.parse_args()
+
+
+def main(args: argparse.Namespace) -> None:
     data = args.data
     helps, starts = (quickest(c) for c in (["-m", "foveal", "--help"], ["-c", "import numpy"]))
     print(f"foveal --help: {helps:.3f} s, {helps / starts:.2f}× the import of NumPy")
@@ -92,7 +93,3 @@ def main() -> None:
     if args.precision:
         full, reduced = precision_cost(data / "coco/test")
         print(f"DETR's AP50 on coco/test: {full:.2f} in float32, {reduced:.2f} by default")
-
-
-if __name__ == "__main__":
-    main()

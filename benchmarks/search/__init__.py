@@ -1,0 +1,1 @@
+"""A moving agent, in flatland and in buildings."""

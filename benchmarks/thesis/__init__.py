@@ -1,0 +1,1 @@
+"""The retinas with a fovea."""
