@@ -85,6 +85,7 @@ def test_a_folder_a_model_and_a_pipeline_agree_with_the_library(tmp_path, kind):
     for spec in (tmp_path, type(model).from_pretrained(tmp_path), pipeline):
         detector = foveal.load_detector(spec)
         assert detector.names == ("ship", "buoy", "raft")
+        assert detector.title == (type(model).__name__ if spec is pipeline else tmp_path.name)
         check(detector, model, processor)
 
 

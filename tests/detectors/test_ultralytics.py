@@ -65,6 +65,7 @@ def test_an_object_and_its_file_agree_with_the_library(tmp_path, kind):
     of_object, of_file = foveal.load_detector(model), foveal.load_detector(model.ckpt_path)
     assert len(list(model.modules())) == layers  # the user's model isn't fused
     assert of_object.name == of_file.name
+    assert of_object.title == of_file.title == f"{kind}.pt"
     check(of_object, model)
     check(of_file, model)
 

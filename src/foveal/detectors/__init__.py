@@ -107,6 +107,12 @@ def name_of(detector: Detector) -> str:
     return str(getattr(detector, "name", getattr(detector, "__name__", type(detector).__name__)))
 
 
+def title_of(detector: Detector) -> str:
+    """What people know a detector by: its file, folder, repository or function. It is no key."""
+    title = getattr(detector, "title", None)
+    return title if isinstance(title, str) else name_of(detector)
+
+
 def declared_input(detector: Detector) -> dict[str, Any]:
     """The arguments of `Explorer` that a detector sets by its attributes."""
     return {k: getattr(detector, k) for k in ("input_size", "any_shape") if hasattr(detector, k)}

@@ -61,6 +61,7 @@ class Detr(Model):
                     raise InputError(f"{folder} is not a DETR folder: it has no {file.name}.")
             self._digest, self._classes = _sha256(self._weights), _vocabulary(config)
         self.name = "detr" if self._digest == WEIGHTS_SHA256 else f"detr-{self._digest[:12]}"
+        self.title = Path(folder).resolve().name if folder else REPOSITORY
         self.names = self._classes.names
         self.batch_size = GPU_BATCH if gpu_providers() else 1
         self._open = functools.partial(

@@ -19,11 +19,13 @@ class Model:
 
     Attributes:
         name: what a calibration knows it by.
+        title: what people know it by.
         input_size, any_shape: see `Aperture`.
         batch_size: how many views it does best with at once.
     """
 
     name: str
+    title: str
     names: tuple[str, ...]
     input_size: int | Size = 640
     any_shape = False

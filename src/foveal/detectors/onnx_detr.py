@@ -39,7 +39,7 @@ class OnnxDetr(Model):
         self._input = model.image_input(besides=self._extras)
         self._layout = outputs_of(model) or ()
         self._outputs = [[x.name for x in model.outputs].index(name) for name in self._layout]
-        self.name, self.batch_size = model.name, model.batch_size()
+        self.name, self.title, self.batch_size = model.name, model.path.name, model.batch_size()
         kind = companion(model.path, "config.json").get("model_type")
         biases = [shape for name, shape in model.constants.items() if REAL_TIME_LAYER in name]
         real_time = kind in REAL_TIME if kind else bool(biases) or self._layout == PICKED

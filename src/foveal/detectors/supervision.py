@@ -1,5 +1,6 @@
 """Functions that return `supervision.Detections`, such as the callback of its slicer."""
 
+import functools
 import inspect
 import sys
 from collections.abc import Callable
@@ -25,6 +26,7 @@ class Callback:
         self._classes = None if names is None else Vocabulary.of(names)
         self.names = self._classes and self._classes.names
         self.__name__ = getattr(function, "__name__", type(function).__name__)
+        self.title = _title(function)
 
     def __getattr__(self, name: str) -> Any:
         """Whatever else the function declares."""
@@ -62,6 +64,15 @@ def from_supervision(found: Any, classes: Vocabulary | None = None) -> Detection
     confidence = 1 if found.confidence is None else found.confidence
     scores[np.arange(len(labels)), [names.index(label) for label in labels]] = confidence
     return Detections(found.xyxy, scores, names, partial=not known)
+
+
+def _title(function: Any) -> str:
+    for attribute in ("title", "name", "__name__"):
+        if isinstance(title := getattr(function, attribute, None), str):
+            return title
+    if isinstance(function, functools.partial):
+        return _title(function.func)
+    return type(function).__name__
 
 
 def _is_supervision(value: object) -> bool:

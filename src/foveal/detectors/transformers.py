@@ -39,6 +39,8 @@ class Transformers(Model):
         self.input_size, self.any_shape = self._intake.size or 640, not self._intake.size
         self._classes = Vocabulary.of(model.config.id2label)
         self.name, self.names = name_of_weights(model), self._classes.names
+        source = Path(model.name_or_path or type(model).__name__)
+        self.title = source.resolve().name if source.exists() else source.as_posix()
         self._labels = len(model.config.id2label)
         self._network = TorchNetwork(model, *self._intake.scaling())
         self.batch_size = self._network.batch_size

@@ -33,6 +33,8 @@ class Ultralytics(YoloHead):
         if "OBB" in kinds or not ("Detect" in kinds or "RTDETR" in kinds):
             raise InputError(f"A model with a {kinds.split()[0]} head gives no upright boxes.")
         self.name = name_of_weights(network)
+        source = getattr(network, "pt_path", None) or network.yaml.get("yaml_file")
+        self.title = Path(source or type(network).__name__).name
         self._classes = Vocabulary.of(network.names)
         self.names = self._classes.names
         arguments = getattr(network, "args", {})
@@ -57,6 +59,7 @@ class Ultralytics(YoloHead):
             stored = torch.load(path, map_location="cpu", weights_only=False)
             network = stored.get("ema") or stored["model"]
             network.args = stored.get("train_args") or {}
+            network.pt_path = path  # as the library's loader notes it
             return cls(on_best_device(network, threads))
         except InputError:
             raise

@@ -26,7 +26,7 @@ class Yolo(YoloHead):
         self._input = model.image_input(channels=(1, 3))
         if (task := model.metadata.get("task", "detect")) not in TASKS:
             raise model.refusal(f"it was exported for the task {task!r}, not 'detect'")
-        self.name, self.batch_size = model.name, model.batch_size()
+        self.name, self.title, self.batch_size = model.name, model.path.name, model.batch_size()
         channels, height, width = self._input.shape[1:]
         default = [int(side) for side in re.findall(r"\d+", model.metadata.get("imgsz", ""))]
         default = default or [640]
