@@ -14,7 +14,7 @@ import numpy as np
 
 import foveal
 from benchmarks.sphere.scenes import write_panoramas
-from foveal.api import Search
+from foveal.api import Pipeline
 from foveal.evaluation.authority import Finds
 from foveal.evaluation.cache import CachedDetector
 from foveal.evaluation.metrics import Estimate, resamples
@@ -58,7 +58,7 @@ def main(args: argparse.Namespace) -> None:
         for image in images:
             scene = open_scene(image.path)
             for method, settings in methods(scene.size, options["panorama"]).items():
-                search = Search(detector, **{"camera": CAMERA} | options | settings)
+                search = Pipeline(detector, **{"camera": CAMERA} | options | settings)
                 finds = Finds.of(search, scene, image.path, image.truth)
                 curves.setdefault(method, []).append(finds.by(SECONDS))
         tours = {k: sum(curve[-1] for curve in v) for k, v in curves.items() if "tour" in k}

@@ -14,7 +14,14 @@ from foveal.core.camera import Camera
 from foveal.core.classes import Classes
 from foveal.core.record import Run
 from foveal.detectors import DetectorSpec, declared_input, detect_all, load_detector, name_of
-from foveal.errors import InputError, UsageError, whole_number
+from foveal.errors import (
+    InputError,
+    UsageError,
+    check_option,
+    is_number,
+    known_options,
+    whole_number,
+)
 from foveal.explorer import Explorer
 from foveal.geometry.sphere import Bounds
 from foveal.models.stored import Calibration
@@ -112,7 +119,7 @@ class Result(Run):
         )
 
 
-class Search:
+class Pipeline:
     """A detector and options, ready for any number of images. The arguments are `explore`'s.
 
     Wrong options are refused here, before the model is loaded.
@@ -128,8 +135,10 @@ class Search:
         span: float | None = None,
         **options: Any,
     ) -> None:
-        if batch is not None:
-            whole_number("batch", batch, 1)
+        for name, count in (("batch", batch), ("threads", threads)):
+            if count is not None:
+                whole_number(name, count, 1)
+        check_option("span", span, span is None or is_number(span), "a number of degrees")
         options["classes"] = Classes(options.get("classes")).pools or None
         check_span(span)
         if options.get("panorama") not in (None, True, False):
@@ -218,6 +227,7 @@ class Search:
         return self.settings["batch"] or max(min(best, made // 3), 1)
 
 
+@known_options(Pipeline, Explorer)
 def explore(
     image: Source,
     *,
@@ -243,15 +253,17 @@ def explore(
             camera: is simulated over the image, and `seconds` are then its own.
             threads: for a model from a file. The default is one for each core.
     """
-    search, source = Search(detector, **options), _file_of(image)
+    check_option("name", name, isinstance(name, str | None), "text")
+    check_option("on_look", on_look, on_look is None or callable(on_look), "a function")
+    pipeline, source = Pipeline(detector, **options), _file_of(image)
     if source is None:
-        return search.run(search.open(image), name or "image", image, on_look)
+        return pipeline.run(pipeline.open(image), name or "image", image, on_look)
     checked_kind(source)
-    _ = search.detector  # a wrong one is refused before a large image is decoded
+    _ = pipeline.detector  # a wrong one is refused before a large image is decoded
     with ThreadPoolExecutor(1) as reader:
-        scene = reader.submit(search.open, image)
-        search.load()
-    return search.run(scene.result(), name or source.name, source.absolute(), on_look)
+        scene = reader.submit(pipeline.open, image)
+        pipeline.load()
+    return pipeline.run(scene.result(), name or source.name, source.absolute(), on_look)
 
 
 @functools.cache

@@ -16,7 +16,15 @@ from foveal.core.classes import Classes, ClassSpec
 from foveal.core.detections import Detections
 from foveal.core.record import Gaze, Look, Objects, Run, Size
 from foveal.core.threads import serial_algebra
-from foveal.errors import InputError, UsageError, whole_number
+from foveal.errors import (
+    InputError,
+    UsageError,
+    check_flag,
+    check_option,
+    is_number,
+    known_options,
+    whole_number,
+)
 from foveal.methods import assemble
 from foveal.methods.parts import BeliefSpec, PolicySpec, RetinaSpec, Setting
 from foveal.models.stored import Calibration
@@ -52,6 +60,7 @@ class Explorer:
         clock: what `seconds` are read from.
     """
 
+    @known_options()
     def __init__(
         self,
         size: Size | None = None,
@@ -76,6 +85,8 @@ class Explorer:
         commit: str | None = None,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
+        _check_parts(retina, belief, policy, preset, commit, calibration)
+        check_flag("any_shape", any_shape)
         self._clock, self._started = clock, clock()
         self.camera = None if camera is None else Camera.of(camera)
         if commit and not self.camera:
@@ -87,10 +98,10 @@ class Explorer:
             bounds = sphere.bounds_of(panorama)
             if self.camera and size is None:
                 size = sphere.natural_size(self.camera, aperture, bounds)
-        if size is None or len(size) != 2 or not all(_is_length(side) for side in size):
+        if size is None or np.shape(size) != (2,) or not all(_is_length(side) for side in size):
             raise UsageError(f"size is (width, height) in whole pixels, not {size!r}.")
-        if not 0 <= min_confidence <= 1:
-            raise UsageError(f"min_confidence must lie in 0..1, not {min_confidence!r}.")
+        right = is_number(min_confidence) and 0 <= min_confidence <= 1
+        check_option("min_confidence", min_confidence, right, "a number in 0..1")
         self.size = int(size[0]), int(size[1])
         self.classes = Classes(classes)
         self.min_confidence = min_confidence
@@ -198,7 +209,9 @@ class Explorer:
         """The run so far."""
         progress = self.belief.progress()
         complete = self.stopped in ("covered", "exhausted") and progress.seen_sharply >= 1
-        missed = 0.0 if complete else progress.expected_missed
+        missed = progress.expected_missed
+        if complete and missed is not None:
+            missed = 0.0
         ending = self.stopped, missed, progress.seen_sharply
         return Run(self.size, self.objects, tuple(self.looks), *ending, method=self._method)
 
@@ -213,6 +226,22 @@ class Explorer:
         if self.looks and self.stopping.needs_progress:
             return self.stopping.satisfied(self.belief.progress(), choice)
         return self.stopping.converged(choice)
+
+
+def _check_parts(
+    retina: object, belief: object, policy: object, preset: object, commit: object, fitted: object
+) -> None:
+    for name, part, method in (
+        ("retina", retina, "render"),
+        ("belief", belief, "update"),
+        ("policy", policy, "__call__" if callable(policy) else "choose"),
+    ):
+        if not (isinstance(part, str | None) or hasattr(part, method)):
+            raise UsageError(f"A {name} is a name, or an object with `{method}`, not {part!r}.")
+    for name, value in (("preset", preset), ("commit", commit)):
+        check_option(name, value, isinstance(value, str | None), "a name")
+    right = isinstance(fitted, str | Path | Calibration | None)
+    check_option("calibration", fitted, right, "a file's path, or what `calibrate` returns")
 
 
 def _is_length(side: object) -> bool:

@@ -8,13 +8,21 @@ from pathlib import Path
 from typing import Any
 
 from foveal import outputs
-from foveal.api import OnLook
+from foveal.api import OnLook, Pipeline
 from foveal.batch import local
 from foveal.batch.inputs import Inputs
 from foveal.batch.job import Job
 from foveal.batch.job import Outcome as Outcome
 from foveal.detectors import DetectorSpec
-from foveal.errors import InputError, UsageError, as_wrong_call, whole_number
+from foveal.errors import (
+    InputError,
+    UsageError,
+    as_wrong_call,
+    check_option,
+    known_options,
+    whole_number,
+)
+from foveal.explorer import Explorer
 from foveal.outputs import FORMATS, Collection, Subject, result_json
 from foveal.storage.files import remove_partial
 
@@ -34,6 +42,7 @@ class Batch:
         detector, options: as for `explore`.
     """
 
+    @known_options(Pipeline, Explorer)
     def __init__(
         self,
         inputs: PathSpec | Iterable[PathSpec],
@@ -46,6 +55,8 @@ class Batch:
         scheduler: str | None = None,
         **options: Any,
     ) -> None:
+        check_option("out", out, isinstance(out, str | os.PathLike), "a folder's path")
+        check_option("scheduler", scheduler, isinstance(scheduler, str | None), "an address")
         if workers is not None and scheduler is not None:
             raise UsageError("Give workers or a scheduler, not both.")
         if workers is not None:
@@ -56,7 +67,9 @@ class Batch:
             raise UsageError("The annotations give ids to the coco format, which isn't chosen.")
         with as_wrong_call():
             self._job = Job.of(detector, options, self.out, self._formats)
-            given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+            given = (
+                [inputs] if isinstance(inputs, str) or not isinstance(inputs, Iterable) else inputs
+            )
             self._inputs = Inputs.gather(given, self.out)
             self._ids = None
             if "coco" in self._formats and self._inputs.items:

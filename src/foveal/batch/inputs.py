@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from foveal.errors import UsageError
+from foveal.errors import UsageError, check_option
 from foveal.outputs import FORMATS
 from foveal.sources.listing import PICTURE, list_images
 
@@ -34,7 +34,11 @@ class Inputs:
 
     @classmethod
     def gather(cls, given: Iterable[str | os.PathLike[str]], out: Path) -> "Inputs":
-        paths = [Path(path) for path in given]
+        paths = []
+        for entry in given:
+            right = isinstance(entry, str | os.PathLike)
+            check_option("Each input", entry, right, "the path of an image or a folder")
+            paths.append(Path(entry))
         if not paths:
             raise UsageError("No image or folder is named.")
         images: list[Path] = []

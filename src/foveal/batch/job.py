@@ -49,7 +49,7 @@ class Outcome:
     tiling_calls: int = 0
     tile: int = 0
     stopped: str | None = None
-    expected_missed: float = 0.0
+    expected_missed: float | None = None
     seen_sharply: float = 0.0
     camera_seconds: float | None = None
 
@@ -90,33 +90,33 @@ class Job:
         """With the options checked, and paths that hold in a worker's folder too."""
         if isinstance(detector, str | os.PathLike) and detector != "detr":
             detector = Path(detector).absolute()
-        options = options | api.Search(detector, **options).options
+        options = options | api.Pipeline(detector, **options).options
         if isinstance(options.get("calibration"), str | os.PathLike):
             options["calibration"] = Path(options["calibration"]).absolute()
         each = tuple(name for name in formats if not outputs.FORMATS[name].table)
         return cls(detector, options, out, each, identity_of(detector))
 
     @functools.cached_property
-    def search(self) -> api.Search:
+    def pipeline(self) -> api.Pipeline:
         threads = max(usable_cores() // self.sharing, 1) if self.sharing > 1 else None
-        return api.Search(self.detector, **{"threads": threads} | self.options)
+        return api.Pipeline(self.detector, **{"threads": threads} | self.options)
 
     @functools.cached_property
     def recipe(self) -> bytes:
         """All but the image that a result depends on."""
-        calibration = self.search.calibration
-        settings = api.defaults() | {"input_size": None} | self.search.options
+        calibration = self.pipeline.calibration
+        settings = api.defaults() | {"input_size": None} | self.pipeline.options
         settings["calibration"] = calibration and asdict(calibration)
         return json.dumps([self.identity, settings], default=_stable_repr).encode()
 
     def check(self) -> None:
         """A fault of the detector's is no image's, and ends the run."""
         with as_wrong_call():
-            _ = self.search.detector
+            _ = self.pipeline.detector
 
     def load(self) -> None:
         self.check()
-        self.search.load()
+        self.pipeline.load()
 
     def is_new(self, item: Item) -> bool:
         """Whether it is an image with no result yet, which is sure to need the detector."""
@@ -144,7 +144,7 @@ class Job:
                     for name, path in paths.items()
                     if not path.is_file() or path.stat().st_mtime_ns < made
                 )
-            scene = self.search.open(item.path) if lacks else None
+            scene = self.pipeline.open(item.path) if lacks else None
             return Prepared(item, fingerprint, earlier, scene, lacks)
         except Exception as error:
             return Prepared(item, error=_describe(error, item))
@@ -160,12 +160,12 @@ class Job:
             if subject is None:
                 assert scene
                 started = time.perf_counter()
-                subject = self.search.run(scene, item.name, item.path, on_look).subject
+                subject = self.pipeline.run(scene, item.name, item.path, on_look).subject
                 subject = replace(subject, fingerprint=prepared.fingerprint)
                 outputs.write(subject, self.out, ["json"])
                 outcome = replace(outcome, seconds=time.perf_counter() - started)
             elif prepared.lacks:
-                settings = self.search.settings
+                settings = self.pipeline.settings
                 subject = replace(subject, scene=scene, source=item.path, settings=settings)
         except UsageError:
             raise

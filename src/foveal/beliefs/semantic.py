@@ -141,11 +141,11 @@ class SemanticMap:
         return regions[order[regions.confidence[order] >= min_confidence]]
 
     def progress(self) -> Progress:
-        """The map has no model of what it missed, and so expects nothing."""
+        """The map has no model of what it missed."""
         confidence = self.objects().confidence
         nearest = self.retina.distance(self.gazes, self.grid.centres).min(axis=0, initial=np.inf)
         found, best = int((confidence >= FOUND).sum()), float(confidence.max(initial=0))
-        return Progress(found, 0.0, best, float((nearest <= SHARP).mean()))
+        return Progress(found, None, best, float((nearest <= SHARP).mean()))
 
     def _learn(self, names: tuple[str, ...]) -> None:
         """Make room for classes that the detector hadn't named before."""

@@ -9,7 +9,7 @@ from foveal.calibration.scope import labels_for, spread
 from foveal.core import names
 from foveal.core.classes import ClassSpec
 from foveal.detectors import DetectorSpec, load_detector
-from foveal.errors import InputError, whole_number
+from foveal.errors import InputError, known_options, whole_number
 from foveal.labelled.data import Truth
 from foveal.models.stored import Calibration
 from foveal.retinas.named import FIXATING, fixating_retina
@@ -19,6 +19,7 @@ from foveal.sources import list_images, open_scene
 ZOOM_IMAGES, FIXATING_IMAGES = 8, 1000
 
 
+@known_options()
 def calibrate(
     folder: str | os.PathLike[str],
     *,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from foveal.core.detections import Detections
-from foveal.errors import UsageError, unknown_name
+from foveal.errors import UsageError, check_option, unknown_name
 
 #: "person,vehicle=car+bus", ["person", "vehicle=car+bus"] or {"vehicle": ["car", "bus"]}.
 ClassSpec = str | Iterable[str] | Mapping[str, str | Iterable[str]] | None
@@ -75,24 +75,30 @@ class Classes:
             )
 
 
+def _name(given: object) -> str:
+    if not isinstance(given, str):
+        raise UsageError(f"Classes are given by name, such as 'person', not as {given!r}.")
+    return given.strip()
+
+
 def _parse(spec: ClassSpec) -> dict[str, tuple[str, ...]]:
     if spec is None:
         return {}
+    right = isinstance(spec, Iterable) and not isinstance(spec, bytes)
+    check_option("classes", spec, right, "names, such as ['person', 'vehicle=car+bus']")
     entries: list[tuple[str, str | Iterable[str]]] = []
     if isinstance(spec, Mapping):
         entries += spec.items()
     else:
         for entry in spec.split(",") if isinstance(spec, str) else spec:
-            if not isinstance(entry, str):
-                raise UsageError(f"Classes are given by name, such as 'person', not as {entry!r}.")
-            label, pooled, members = entry.partition("=")
+            label, pooled, members = _name(entry).partition("=")
             if entry.strip():
                 entries.append((label, members.split("+") if pooled else label))
     pools: dict[str, tuple[str, ...]] = {}
     owners: dict[str, str] = {}
     for name, group in entries:
-        label = name.strip()
-        names = tuple(m.strip() for m in ([group] if isinstance(group, str) else group))
+        several = isinstance(group, Iterable) and not isinstance(group, str)
+        label, names = _name(name), tuple(map(_name, group if several else [group]))
         if not (label and names and all(names)):
             raise UsageError(f"Write a pool as label=class+class; {label!r} has an empty name.")
         for member in names:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from foveal.errors import UsageError, unknown_name
+from foveal.errors import UsageError, check_option, unknown_name
 
 #: Each setting's name, and how to read its value.
 Readers = Mapping[str, Callable[[str], Any]]
@@ -32,6 +32,7 @@ def settings_of(name: str, readers: Readers) -> dict[str, Any]:
 
 def known(what: str, name: str, kinds: Iterable[str]) -> str:
     """A name's kind, which must be one of `kinds`."""
+    check_option(what, name, isinstance(name, str), "a name")
     if kind_of(name) not in (valid := list(kinds)):
         raise unknown_name(what, kind_of(name), valid)
     return kind_of(name)

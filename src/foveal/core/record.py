@@ -100,13 +100,14 @@ class Progress:
 
     Attributes:
         found: the number of objects at confidence `FOUND` or more.
-        expected_missed: the number more that looking everywhere is expected to find.
+        expected_missed: the number more that looking everywhere with this detector is expected
+            to find; None if the belief has no model of that.
         best_confidence: that of the surest object.
         seen_sharply: the share of the scene seen at the zoom that its objects need.
     """
 
     found: int
-    expected_missed: float
+    expected_missed: float | None
     best_confidence: float
     seen_sharply: float
 
@@ -123,7 +124,7 @@ class Run:
     objects: Objects
     looks: tuple[Look, ...]
     stopped: str | None
-    expected_missed: float
+    expected_missed: float | None
     seen_sharply: float
     method: dict[str, Any] = field(default_factory=dict, kw_only=True)
 

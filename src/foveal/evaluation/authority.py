@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from foveal.api import Result, Search
+from foveal.api import Pipeline, Result
 from foveal.core.camera import Camera
 from foveal.core.record import FOUND, Objects
 from foveal.detectors import DetectorSpec
@@ -32,7 +32,7 @@ class Finds:
     counts: np.ndarray
 
     @classmethod
-    def of(cls, search: Search, scene: Scene, path: Path, truth: Truth) -> "Finds":
+    def of(cls, search: Pipeline, scene: Scene, path: Path, truth: Truth) -> "Finds":
         counts = []
 
         def count(explorer: Explorer) -> None:
@@ -116,8 +116,10 @@ def control_authority(
     cameras = [
         replace(camera, slew=slew, zoom=camera.zoom if slew < math.inf else slew) for slew in slews
     ]
-    everywhere = Search(detector, camera=replace(camera, slew=math.inf), recall=1, **options)
-    searches = [Search(everywhere.detector, camera=c, seconds=seconds, **options) for c in cameras]
+    everywhere = Pipeline(detector, camera=replace(camera, slew=math.inf), recall=1, **options)
+    searches = [
+        Pipeline(everywhere.detector, camera=c, seconds=seconds, **options) for c in cameras
+    ]
     times, found = np.linspace(0, seconds, 161), np.zeros((len(slews), 161))
     total, kind = 0, "labelled objects"
     for path, truth in images:

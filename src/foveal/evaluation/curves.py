@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from foveal.api import explore
+from foveal.api import Pipeline, explore
 from foveal.calibration.scope import labels_for, spread
 from foveal.core.classes import ClassSpec
 from foveal.detectors import DetectorSpec, load_detector
-from foveal.errors import InputError, whole_number
+from foveal.errors import InputError, known_options, whole_number
 from foveal.evaluation import plots
 from foveal.evaluation.cells import CellTruth
 from foveal.evaluation.metrics import Judged, Ranking, centred, mean_over_images, resamples
@@ -93,6 +93,7 @@ def curve(marks: Sequence[Marks], metric: str, looks: int, weights: np.ndarray) 
     return 100 * np.array(values + values[-1:] * (looks - len(values))).T
 
 
+@known_options(Pipeline, Explorer)
 def evaluate(
     folder: str | os.PathLike[str],
     *,

@@ -12,7 +12,7 @@ from pathlib import Path, PurePath
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from foveal.errors import InputError, UsageError, require, unknown_name
+from foveal.errors import InputError, UsageError, check_option, require, unknown_name
 from foveal.outputs.subject import Collection as Collection
 from foveal.outputs.subject import Subject as Subject
 from foveal.sources.listing import ANIMATION, PICTURE, kind_of
@@ -59,8 +59,9 @@ DEFAULT_FORMATS = ("json", "picture")
 
 def parse_formats(formats: str | Iterable[str]) -> list[str]:
     """The checked names, from a list or from text such as "json,picture"."""
+    check_option("formats", formats, isinstance(formats, Iterable), "names, as in 'json,csv'")
     given = formats.split(",") if isinstance(formats, str) else formats
-    names = list(dict.fromkeys(name.strip().lower() for name in given))
+    names = list(dict.fromkeys(str(name).strip().lower() for name in given))
     for name in names:
         if name not in FORMATS:
             raise unknown_name("format", name, FORMATS)

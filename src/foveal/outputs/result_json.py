@@ -30,7 +30,7 @@ def write(subject: Subject, path: Path) -> None:
         "fingerprint": subject.fingerprint,
         "detector_calls": run.detector_calls,
         "stopped": run.stopped,
-        "expected_missed": round(run.expected_missed, 3),
+        "expected_missed": run.expected_missed and round(run.expected_missed, 3),
         "seen_sharply": round(run.seen_sharply, 4),
         "objects": [
             {

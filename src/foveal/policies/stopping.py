@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from foveal.core.record import Progress
-from foveal.errors import UsageError, whole_number
+from foveal.errors import UsageError, check_flag, check_option, is_number, whole_number
 from foveal.protocols import Choice
 
 #: The confidence of an object sure enough to end a search for the first.
@@ -36,10 +36,13 @@ class Stopping:
     def __post_init__(self) -> None:
         if self.looks is not None:
             whole_number("looks", self.looks, 1)
-        if self.recall is not None and not 0 < self.recall <= 1:
-            raise UsageError(f"recall must be above 0 and at most 1, not {self.recall!r}.")
-        if self.seconds is not None and not 0 < self.seconds < math.inf:
-            raise UsageError(f"seconds must be above 0, not {self.seconds!r}.")
+        if self.recall is not None:
+            right = is_number(self.recall) and 0 < self.recall <= 1
+            check_option("recall", self.recall, right, "a number above 0 and at most 1")
+        if self.seconds is not None:
+            right = is_number(self.seconds) and 0 < self.seconds < math.inf
+            check_option("seconds", self.seconds, right, "a number above 0")
+        check_flag("first", self.first)
 
     @property
     def needs_progress(self) -> bool:
@@ -59,6 +62,8 @@ class Stopping:
         if self.first and progress.best_confidence >= SURE:
             return "first"
         if self.recall is not None and self.recall < 1:
+            if progress.expected_missed is None:
+                raise UsageError("This belief can't tell what it missed, so it takes no recall.")
             # Half an object's credit lets the search of an empty scene end.
             found, missed = max(progress.found, 0.5), progress.expected_missed
             if found >= self.recall * (found + missed + CAUTION * math.sqrt(missed)):
