@@ -23,7 +23,7 @@ from foveal.errors import (
     whole_number,
 )
 from foveal.explorer import Explorer
-from foveal.geometry.sphere import Bounds
+from foveal.geometry.sphere import Placement
 from foveal.models.stored import Calibration
 from foveal.outputs import Subject, result_json
 from foveal.outputs.subject import OUTSIDE_THE_LOOP
@@ -212,7 +212,7 @@ class Pipeline:
             settings=self.settings,
         )
 
-    def _bounds(self, scene: Scene, name: str, origin: "Source | None") -> Bounds | None:
+    def _bounds(self, scene: Scene, name: str, origin: "Source | None") -> Placement | None:
         """Where the scene lies on the sphere. Parts that need a flat image overrule metadata."""
         settings, trial = self.settings, self._trial
         plain = settings["retina"] in (None, "zoom") and settings["belief"] in (None, "objects")

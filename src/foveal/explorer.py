@@ -54,7 +54,8 @@ class Explorer:
         input_size, any_shape: what the detector takes; see `Aperture`.
         valid: tells where the scene holds data; see `Scene.valid`.
         panorama: True for an equirectangular scene, or the degrees (left, right, bottom, top)
-            of one that is a part of the sphere. Gazes then have a `pose`.
+            of one that is a part of the sphere, with the pitch and roll of one that is tilted.
+            Gazes then have a `pose`.
         camera: the `Camera` that takes the looks, whose travel the policy then weighs.
         commit: "stubborn" or "indecisive": whether a camera keeps its goal after a look on the way.
         clock: what `seconds` are read from.

@@ -1,7 +1,10 @@
+import globes
 import numpy as np
 import pytest
 from PIL import Image, PngImagePlugin
+from scipy.spatial.transform import Rotation
 
+import foveal
 from foveal.errors import InputError
 from foveal.geometry.sphere import WHOLE
 from foveal.sources.panorama import place
@@ -73,3 +76,44 @@ def test_a_span_makes_a_strip():
     assert place(pixels, (600, 100), "a", None, span=360) == (-180, 180, -30, 30)
     with pytest.raises(InputError, match="360° high"):
         place(pixels, (100, 100), "a", None, span=360)
+
+
+def tilted_panorama(size, pitch, roll, posts):
+    """Upright red posts, 3° by 12°, at each (yaw, pitch), by the Photo Sphere specification.
+
+    There x is right, y forward and z up, and R_X(pitch) R_Y(roll) turns the image into the world.
+    """
+    across = np.radians((np.arange(size[0]) + 0.5) * 360 / size[0] - 180)
+    up = np.radians(90 - (np.arange(size[1])[:, None] + 0.5) * 180 / size[1])
+    axes = np.sin(across) * np.cos(up), np.cos(across) * np.cos(up), np.sin(up) + 0 * across
+    turn = Rotation.from_euler("XY", [pitch, roll], degrees=True).as_matrix()
+    x, y, z = np.tensordot(turn, axes, 1)
+    yaws, pitches = np.degrees(np.arctan2(x, y)), np.degrees(np.arcsin(z.clip(-1, 1)))
+    masks = [(abs(yaws - a) < 1.5) & (abs(pitches - b) < 6) for a, b in posts]
+    pixels = np.full((*size[::-1], 3), 90, np.uint8)
+    pixels[np.any(masks, axis=0)] = 255, 0, 0
+    return pixels, masks
+
+
+@pytest.mark.parametrize(
+    ("pitch", "roll", "cropped"), [(20, 0, 0), (0, -30, 0), (-25, 40, 0), (0, 180, 0), (12, 15, 1)]
+)
+def test_a_tilted_panorama_is_seen_level(tmp_path, pitch, roll, cropped):
+    posts = [(-60, 5), (10, -8), (75, 12)]
+    pixels, masks = tilted_panorama((1440, 720), pitch, roll, posts)
+    fields = SPHERE | {"PosePitchDegrees": pitch, "PoseRollDegrees": f"{roll:.1f}"}
+    part = np.s_[200:520, 320:1120] if cropped else np.s_[:, :]
+    if cropped:
+        fields = CROPPED | fields | {"CroppedAreaLeftPixels": 1600, "CroppedAreaTopPixels": 1000}
+        fields["CroppedAreaImageHeightPixels"] = 1600
+    Image.fromarray(pixels[part]).save(path := tmp_path / "a.jpg", xmp=packet(fields), quality=95)
+    result = foveal.explore(path, detector=globes.red_detector, recall=1)
+    order = result.objects.angles[:, 0].argsort()
+    np.testing.assert_allclose(result.objects.angles[order, :2], posts, atol=0.5)
+    np.testing.assert_allclose(result.objects.angles[:, 3], 12, atol=0.5)
+    assert result.objects.angles[:, 2].max() < 5  # rolled by 15°, a post would be 6° wide
+    for box, mask in zip(result.objects.xyxy[order], masks, strict=True):
+        y, x = mask[part].nonzero()
+        np.testing.assert_allclose(box, [x.min(), y.min(), x.max() + 1, y.max() + 1], atol=4)
+    saved, *_ = result.save(tmp_path, "json,picture,html" if cropped else "json")
+    assert foveal.Result.load(saved).method["panorama"][4:] == [pitch, roll]

@@ -10,7 +10,7 @@ from foveal.beliefs.cube import Atlas, Facet
 from foveal.beliefs.objects import ObjectBelief
 from foveal.beliefs.sphere_tracks import SphereTracks
 from foveal.core.record import Gaze, Look, Window
-from foveal.geometry import boxes, sphere
+from foveal.geometry import boxes
 from foveal.geometry.sphere import Pinhole
 from foveal.retinas.sphere import SphereRetina
 
@@ -41,7 +41,7 @@ class SphereBelief(ObjectBelief):
         for facet in facets:
             facet.confine(self.retina.searched)
             if mask is not None:
-                yaw, pitch = sphere.angles(facet.directions)
+                yaw, pitch = image.angles(facet.directions)
                 place = np.transpose(image.pixels(image.nearest(yaw), pitch)) / image.size * grid
                 facet.area *= mask[*place.astype(int).clip(0, grid - 1).T[::-1]]
         return facets

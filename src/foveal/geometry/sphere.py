@@ -9,6 +9,7 @@ its sides, (N, 2), across and down when one faces it.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,8 @@ from foveal.geometry import boxes
 #: The yaw of an image's left and right edges, and the pitch of its bottom and top, in degrees.
 Bounds = tuple[float, float, float, float]
 WHOLE: Bounds = (-180.0, 180.0, -90.0, 90.0)
+#: `Bounds`, followed by the pitch and roll of the camera if it wasn't level.
+Placement = tuple[float, ...]
 #: A side further than this from a view's axis is held there, as its plane ends at 90°.
 HORIZON = math.radians(87)
 
@@ -132,7 +135,7 @@ def square(steps: int) -> np.ndarray:
     return np.stack([np.interp(around, range(5), axis) for axis in corners], axis=1)
 
 
-def mismatch(size: Size, bounds: Bounds) -> str | None:
+def mismatch(size: Size, bounds: Placement) -> str | None:
     """Why an image of this size can't have these bounds, if its pixels wouldn't be square."""
     across, down = bounds[1] - bounds[0], bounds[3] - bounds[2]
     if abs(size[0] * down / across - size[1]) <= 0.01 * size[1] + 1:
@@ -145,10 +148,54 @@ def mismatch(size: Size, bounds: Bounds) -> str | None:
 
 @dataclass(frozen=True)
 class Equirectangular:
-    """An image whose columns are even steps of yaw, and whose rows are even steps of pitch."""
+    """An image whose columns are even steps of yaw, and whose rows are even steps of pitch.
+
+    Those, and `bounds`, are in the image's own frame, which is the world's unless it is tilted.
+
+    Attributes:
+        tilt: the degrees by which the camera was pitched up, and then rolled clockwise.
+    """
 
     size: Size
     bounds: Bounds = WHOLE
+    tilt: tuple[float, float] = (0.0, 0.0)
+
+    @classmethod
+    def of(cls, size: Size, placement: Sequence[float]) -> "Equirectangular":
+        left, right, bottom, top, *tilt = placement
+        pitch, roll = tilt or (0.0, 0.0)
+        return cls(size, (left, right, bottom, top), (pitch, roll))
+
+    @property
+    def frame(self) -> np.ndarray:
+        """(3, 3), whose rows are the image's right, down and forward axes in the world."""
+        pitch, roll = map(math.radians, self.tilt)
+        sin, cos = math.sin(roll), math.cos(roll)
+        return np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]) @ frames(0, pitch)
+
+    def angles(self, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The image's own yaw and pitch of (..., 3) directions in the world."""
+        return angles(directions @ self.frame.T if any(self.tilt) else directions)
+
+    def directions(self, yaw: ArrayLike, pitch: ArrayLike) -> np.ndarray:
+        """The inverse of `angles`."""
+        return frames(yaw, pitch)[..., 2, :] @ self.frame
+
+    @property
+    def extent(self) -> Bounds:
+        """Bounds in the world that hold the whole image."""
+        if not any(self.tilt) or self.bounds == WHOLE:
+            return self.bounds
+        left, right, bottom, top = np.radians(self.bounds)
+        grid = self.directions(np.linspace(left, right, 181), np.linspace(bottom, top, 91)[:, None])
+        yaw, pitch = np.degrees(angles(grid))
+        yaw = wrapped(yaw, yaw[45, 90])
+        # The grid's points are up to 2° apart, so they may straddle a pole or the seam.
+        low = -90.0 if pitch.min() < -88 else float(pitch.min())
+        high = 90.0 if pitch.max() > 88 else float(pitch.max())
+        if low == -90 or high == 90 or np.ptp(yaw) > 350:
+            return -180.0, 180.0, low, high
+        return float(yaw.min()), float(yaw.max()), low, high
 
     @property
     def wraps(self) -> bool:
@@ -174,15 +221,16 @@ class Equirectangular:
         One across the seam keeps its centre in the image, and reaches past the left or right
         edge. One around a pole is as wide as the image.
         """
-        yaw, pitch = angles(middles)
-        reach = np.tan(np.minimum(halves, HORIZON))[:, None]
-        yaws, pitches = angles(rays(square(2) * reach) @ frames(yaw, pitch))
-        spread = np.abs(wrapped(np.degrees(yaws - yaw[:, None]))).max(axis=1)
-        polar = np.abs(pitch) + halves[:, 1] >= np.pi / 2
+        yaw, pitch = self.angles(middles)
+        reach, facing = np.tan(np.minimum(halves, HORIZON)), frames(*angles(middles))
+        yaws, pitches = self.angles(rays(square(2) * reach[:, None]) @ facing)
+        aside = np.radians(wrapped(np.degrees(yaws - yaw[:, None])))
+        pole = np.abs(facing @ self.frame[1])
+        polar = (pole[:, :2] <= reach * pole[:, 2:]).all(axis=1)
         top = np.where(polar & (pitch > 0), np.pi / 2, pitches.max(axis=1))
         bottom = np.where(polar & (pitch < 0), -np.pi / 2, pitches.min(axis=1))
-        x0, y0 = self.pixels(self.nearest(yaw) - np.radians(spread), top)
-        x1, y1 = self.pixels(self.nearest(yaw) + np.radians(spread), bottom)
+        x0, y0 = self.pixels(self.nearest(yaw) + aside.min(axis=1), top)
+        x1, y1 = self.pixels(self.nearest(yaw) + aside.max(axis=1), bottom)
         width, height = self.size
         xyxy = np.stack([np.where(polar, 0, x0), y0, np.where(polar, width, x1), y1], axis=1)
         beyond = width * self.wraps

@@ -10,7 +10,7 @@ from foveal.core import names
 from foveal.core.camera import Camera
 from foveal.core.record import Size
 from foveal.errors import UsageError
-from foveal.geometry.sphere import WHOLE, Bounds, Equirectangular, mismatch
+from foveal.geometry.sphere import WHOLE, Equirectangular, Placement, mismatch
 from foveal.methods.parts import BeliefSpec, Parts, PolicySpec, RetinaSpec, Setting
 from foveal.models.objects import ObjectModel
 from foveal.models.stored import shipped
@@ -26,21 +26,23 @@ TOUR: names.Readers = {"fov": float, "by": str, "overlap": float}
 WIDEST = 1 / 7
 
 
-def bounds_of(panorama: bool | Sequence[float] | None) -> Bounds:
+def bounds_of(panorama: bool | Sequence[float] | None) -> Placement:
     if panorama is None or isinstance(panorama, bool):
         return WHOLE
     try:
-        left, right, bottom, top = map(float, panorama)
+        left, right, bottom, top, *tilt = map(float, panorama)
     except (TypeError, ValueError):
-        left = right = bottom = top = math.nan
-    if not (0 < right - left <= 360 and -90 <= bottom < top <= 90):
+        left, right, bottom, top, *tilt = [math.nan] * 4
+    sound_tilt = len(tilt) in (0, 2) and all(map(math.isfinite, tilt))
+    if not (0 < right - left <= 360 and -90 <= bottom < top <= 90 and sound_tilt):
         raise UsageError(
-            f"panorama is True, or the degrees (left, right, bottom, top), not {panorama!r}."
+            "panorama is True, or the degrees (left, right, bottom, top), which a pitch and a roll "
+            f"may follow; not {panorama!r}."
         )
-    return left, right, bottom, top
+    return left, right, bottom, top, *tilt
 
 
-def natural_size(camera: Camera, aperture: Aperture, bounds: Bounds) -> Size:
+def natural_size(camera: Camera, aperture: Aperture, bounds: Placement) -> Size:
     """That of a panorama which the camera's narrowest view would enlarge twice, within reason."""
     width = view_size(aperture, camera)[0]
     shortest, longest = (focal_length(fov, width) for fov in (camera.widest, camera.narrowest))
@@ -51,7 +53,7 @@ def natural_size(camera: Camera, aperture: Aperture, bounds: Bounds) -> Size:
 
 def assemble(
     setting: Setting,
-    bounds: Bounds,
+    bounds: Placement,
     camera: Camera | None,
     retina: RetinaSpec,
     belief: BeliefSpec,
@@ -62,7 +64,7 @@ def assemble(
         raise UsageError("A panorama or a camera needs the zoom retina and the object belief.")
     if fault := mismatch(setting.size, bounds):
         raise UsageError(f"This can't be a panorama: {fault}")
-    image, aperture = Equirectangular(setting.size, bounds), setting.aperture
+    image, aperture = Equirectangular.of(setting.size, bounds), setting.aperture
     eye = SphereRetina(image, aperture, camera, (1 / MOST_SHRINKING, CLOSEST))
     left, right, bottom, top = eye.searched
     if left >= right or bottom >= top:

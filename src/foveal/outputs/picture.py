@@ -29,7 +29,7 @@ def draw(run: Run, scene: Scene) -> Image.Image:
     pen = Pen(picture)
     places = []
     bounds = run.method.get("panorama")
-    image = Equirectangular((width, height), bounds) if bounds else None
+    image = Equirectangular.of((width, height), bounds) if bounds else None
     shifts = (-width, 0, width) if image and image.wraps else (0,)
     for look in run.looks:
         if image:
@@ -64,7 +64,7 @@ def draw(run: Run, scene: Scene) -> Image.Image:
 def _outline(gaze: Gaze, image: Equirectangular) -> list[np.ndarray]:
     """A view's edge in a panorama, from its top left, as (N, 2) lines that break at the seam."""
     view = Pinhole.of(gaze)
-    yaw, pitch = sphere.angles(sphere.rays(sphere.square(48) * view.reach) @ view.frame)
+    yaw, pitch = image.angles(sphere.rays(sphere.square(48) * view.reach) @ view.frame)
     yaw = image.nearest(yaw)
     breaks = (np.abs(np.diff(yaw)) > np.pi).nonzero()[0] + 1
     return np.split(np.transpose(image.pixels(yaw, pitch)), breaks)

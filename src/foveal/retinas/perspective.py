@@ -1,6 +1,7 @@
 """Perspective views cut from an equirectangular scene."""
 
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -38,7 +39,7 @@ class Cutter:
         source = self._copy(level)
         if source is None:
             return self._from_window(view, size, level)
-        places = _places(view, size, Equirectangular(source.shape[1::-1], self._image.bounds))
+        places = _places(view, size, replace(self._image, size=source.shape[1::-1]))
         return _sample(source, places, self._image.wraps, self._image.bounds)
 
     def _copy(self, level: int) -> np.ndarray | None:
@@ -77,18 +78,23 @@ def _places(view: Pinhole, size: Size, image: Equirectangular) -> tuple[np.ndarr
 
     x runs on past the seam, so that it can be interpolated.
     """
-    yaw, pitch = map(float, sphere.angles(view.frame[2]))
-    yaw = math.atan2(-view.frame[0, 2], view.frame[0, 0])  # which holds at a pole too
-    clear = abs(pitch) + math.atan(view.reach[1] + POLE_CLEARANCE / view.focal) < math.pi / 2
+    yaw, pitch = map(float, image.angles(view.frame[2]))
+    # In the image's frame a view may be rolled: if the image is tilted, or at a pole.
+    cos, sin = (sphere.frames(yaw, pitch)[:2] @ image.frame @ view.frame[0]).tolist()
+    reach_up = abs(sin) * view.reach[0] + abs(cos) * view.reach[1]
+    clear = abs(pitch) + math.atan(reach_up + POLE_CLEARANCE / view.focal) < math.pi / 2
     step, rim = (STEP, 1) if clear else (1, 0)
     u, v = (
         ((np.arange(-rim, -(-side // step) + rim, dtype=np.float32) + 0.5) * step - side / 2)
         / float(view.focal)
         for side in size
     )
+    v = v[:, None]
+    if not math.isclose(cos, 1, rel_tol=1e-12):
+        u, v = cos * u - sin * v, sin * u + cos * v
     # The ray (u, v, 1), pitched. The view's yaw only adds to each ray's.
-    up = (math.sin(pitch) - v * math.cos(pitch))[:, None]
-    ahead = (math.cos(pitch) + v * math.sin(pitch))[:, None]
+    up = math.sin(pitch) - v * math.cos(pitch)
+    ahead = math.cos(pitch) + v * math.sin(pitch)
     yaws = np.arctan2(u, ahead) + float(image.nearest(np.array(yaw)))
     x, y = image.pixels(yaws, np.arctan2(up, np.sqrt(u * u + ahead * ahead)))
     x -= 0.5

@@ -4,7 +4,7 @@ import numpy as np
 
 from foveal.core.camera import Camera
 from foveal.core.record import Gaze
-from foveal.geometry.sphere import Bounds, Equirectangular, Pinhole
+from foveal.geometry.sphere import Equirectangular, Pinhole, Placement
 from foveal.retinas.perspective import Cutter
 from foveal.sources import Source, open_scene
 from foveal.sources.panorama import check_span, place, strip
@@ -25,7 +25,7 @@ class SimulatedCamera:
         image: Source,
         camera: Camera | str = "ptz",
         *,
-        panorama: bool | Bounds | None = None,
+        panorama: bool | Placement | None = None,
         span: float | None = None,
         error: float = 0.0,
         rng: np.random.Generator | None = None,
@@ -37,7 +37,7 @@ class SimulatedCamera:
             panorama = place(image, self.size, "The image", panorama, span) or strip(self.size)
         self.bounds = panorama
         self.pose, self.seconds = self.camera.home, 0.0
-        self._cut = Cutter(scene, Equirectangular(self.size, self.bounds))
+        self._cut = Cutter(scene, Equirectangular.of(self.size, self.bounds))
         self._error, self._rng = error, rng or np.random.default_rng(0)
 
     def capture(self, gaze: Gaze) -> tuple[Gaze, np.ndarray]:

@@ -58,15 +58,16 @@ class SphereRetina:
     @property
     def searched(self) -> Bounds:
         """The part of the image that a camera can bring well into its widest view."""
-        left, right, bottom, top = self.image.bounds
+        left, right, bottom, top = self.image.extent
         if self.camera:
             pan, tilt = self.camera.limits
             half = np.degrees(np.arctan(reach_of(self.fov(self.widest), self.view_size)))
             across, down = (BEYOND_LIMITS * half).tolist()
             bottom, top = max(bottom, tilt[0] - down), min(top, tilt[1] + down)
-            if pan and self.image.wraps and pan[1] - pan[0] + 2 * across < 360:
+            wraps = right - left >= 360
+            if pan and wraps and pan[1] - pan[0] + 2 * across < 360:
                 left, right = pan[0] - across, pan[1] + across
-            elif pan and not self.image.wraps:
+            elif pan and not wraps:
                 turns = round((left + right - sum(pan)) / 720) * 360
                 left, right = (
                     max(left, pan[0] + turns - across),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from foveal.core.record import Size
 from foveal.errors import InputError, UsageError
-from foveal.geometry.sphere import WHOLE, Bounds, mismatch
+from foveal.geometry.sphere import WHOLE, Bounds, Placement, mismatch
 from foveal.sources.file import BY_PILLOW, checked_kind
 
 #: The degrees that the longer side of a flat image covers for a simulated camera.
@@ -18,6 +18,8 @@ CROP = (
     *("FullPanoWidthPixels", "CroppedAreaLeftPixels", "CroppedAreaImageWidthPixels"),
     *("FullPanoHeightPixels", "CroppedAreaTopPixels", "CroppedAreaImageHeightPixels"),
 )
+POSE = ("PosePitchDegrees", "PoseRollDegrees")
+NUMBER = re.compile(r"[-+]?(\d{1,3}\.?\d*|\.\d+)(e-\d+|e\+?0*[012])?")
 
 
 def check_span(span: float | None) -> None:
@@ -27,7 +29,7 @@ def check_span(span: float | None) -> None:
 
 def place(
     origin: object, size: Size, name: str, wanted: bool | None, span: float | None = None
-) -> Bounds | None:
+) -> Placement | None:
     """Where an image lies on the sphere; None if it is flat.
 
     Args:
@@ -50,10 +52,10 @@ def place(
         bounds = _cropped(fields) or WHOLE
         fault = mismatch(size, bounds)
         if wanted and fault and not mismatch(size, WHOLE):
-            return WHOLE
+            return *WHOLE, *_tilt(fields)
         shown = projection and fields.get("UsePanoramaViewer") != "false"
         if not fault and (wanted or shown):
-            return bounds
+            return *bounds, *_tilt(fields)
     if wanted:
         raise InputError(
             f"{name} can't be a panorama: {fault} If it is a strip of one, give its --span."
@@ -76,6 +78,13 @@ def _cropped(fields: dict[str, str]) -> Bounds | None:
         return None
     sound = math.isfinite(start) and start < end and -90.5 < low < high < 90.5
     return (start, end, max(low, -90), min(high, 90)) if sound else None
+
+
+def _tilt(fields: dict[str, str]) -> tuple[float, ...]:
+    """The camera's pitch and roll; nothing if it was level. A value that is no number is 0."""
+    angles = [fields.get(key, "").replace(",", ".") for key in POSE]
+    tilt = tuple(float(angle) if NUMBER.fullmatch(angle) else 0.0 for angle in angles)
+    return tilt if any(tilt) else ()
 
 
 def _xmp(origin: object) -> bytes:

@@ -47,13 +47,13 @@ class Footprint:
 
 def _on_sphere(gaze: Gaze, image: sphere.Equirectangular) -> list[np.ndarray]:
     view, turn = sphere.Pinhole.of(gaze), 2 * np.pi
-    yaw, pitch = sphere.angles(sphere.rays(SQUARE * view.reach) @ view.frame)
+    yaw, pitch = image.angles(sphere.rays(SQUARE * view.reach) @ view.frame)
     yaw = np.unwrap(np.append(yaw, yaw[0]))
     winding, yaw = round((yaw[-1] - yaw[0]) / turn), yaw[:-1]
     yaw += image.nearest(yaw.mean()) - yaw.mean()
     if winding:  # around a pole: a wave across the image, closed beyond its sides and its end
         yaw = np.concatenate([yaw + k * winding * turn for k in (-1, 0, 1)])
-        beyond = np.sign(gaze.pose[1]) * 0.6 * np.pi
+        beyond = np.sign(image.angles(view.frame[2])[1]) * 0.6 * np.pi
         yaw, pitch = np.append(yaw, yaw[[-1, 0]]), np.append(np.tile(pitch, 3), [beyond, beyond])
         return [np.column_stack(image.pixels(yaw, pitch))]
     first, *others = (np.column_stack(image.pixels(yaw + k * turn, pitch)) for k in (0, -1, 1))

@@ -5,7 +5,7 @@ import numpy as np
 
 from foveal.beliefs.sphere import SphereBelief
 from foveal.core.record import Look
-from foveal.geometry import boxes, sphere
+from foveal.geometry import boxes
 from foveal.models.objects import LEAST_STEP
 from foveal.outputs.replay.film import levels
 from foveal.outputs.replay.readers import BLUR, Reading, standing_of_tracks, worth_of
@@ -24,7 +24,7 @@ class SphereReader:
         rows = max(round(COLUMNS * image.size[1] / image.size[0]), 1)
         yaw = left + (np.arange(COLUMNS) + 0.5) / COLUMNS * (right - left)
         pitch = top + (np.arange(rows)[:, None] + 0.5) / rows * (bottom - top)
-        points = belief.atlas.points(sphere.frames(yaw, pitch)[..., 2, :].reshape(-1, 3))
+        points = belief.atlas.points(image.directions(yaw, pitch).reshape(-1, 3))
         self._shape = rows, COLUMNS
         #: By region, the map's cells that lie on it, and its own cell under each.
         self._cells = [
