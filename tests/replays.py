@@ -18,15 +18,15 @@ def data_of(page):
     return json.loads(zlib.decompress(base64.b64decode(_block(page, "data"))))
 
 
-def album_of(page):
+def images_of(page):
     """With its pictures opened."""
-    album = json.loads(_block(page, "album"))
-    contents = (base64.b64decode(address.split(",")[1]) for address in album["pictures"])
-    return album | {"pictures": [Image.open(io.BytesIO(content)) for content in contents]}
+    images = json.loads(_block(page, "images"))
+    contents = (base64.b64decode(address.split(",")[1]) for address in images["pictures"])
+    return images | {"pictures": [Image.open(io.BytesIO(content)) for content in contents]}
 
 
-def frames_of(film):
-    cells = np.zeros(film["rows"] * film["columns"], int)
-    for gaps, flips in film["changes"]:
+def frames_of(frames):
+    cells = np.zeros(frames["rows"] * frames["columns"], int)
+    for gaps, flips in frames["changes"]:
         cells[np.cumsum(gaps, dtype=int)] ^= np.array(flips, int)
-        yield cells.reshape(film["rows"], -1).copy()
+        yield cells.reshape(frames["rows"], -1).copy()

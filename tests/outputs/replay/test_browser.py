@@ -45,12 +45,12 @@ def visit(tab):
         tab.goto(path.as_uri())
         return tab
 
-    for event, listener in listeners.items():
-        tab.on(event, listener)
+    for state, listener in listeners.items():
+        tab.on(state, listener)
     yield open_page
     settle(tab)
-    for event, listener in listeners.items():
-        tab.remove_listener(event, listener)
+    for state, listener in listeners.items():
+        tab.remove_listener(state, listener)
     assert faults == []
 
 

@@ -6,8 +6,8 @@ from PIL import Image, ImageDraw
 
 import foveal
 from foveal.geometry import boxes
-from foveal.outputs.replay import trails
-from foveal.outputs.replay.film import Film, levels
+from foveal.outputs.replay import track_history
+from foveal.outputs.replay.frames import Frames, levels
 from foveal.outputs.replay.history import History
 
 WIDE = (7000, 1400)  # two charts
@@ -28,8 +28,8 @@ def watched(image, **options):
 
 
 def sure_at(history, step, least):
-    events = (trails.at(trail, step) for trail in history.trails)
-    return [event for event in events if event and event.confidence >= least]
+    states = (track_history.at(track, step) for track in history.tracks)
+    return [state for state in states if state and state.confidence >= least]
 
 
 @pytest.mark.parametrize(
@@ -54,11 +54,11 @@ def test_each_step_holds_what_the_search_then_believed(image, options):
         assert step.sharp == pytest.approx(progress.seen_sharply)
         assert (step.missed or 0) == pytest.approx(progress.expected_missed)
         shown, sure = sure_at(history, index, 0.5), objects[objects.confidence >= 0.5]
-        assert sorted(history.names[event.label] for event in shown) == sorted(sure.labels)
-        for event in shown:
-            overlap = boxes.iou(np.array([event.xyxy]), sure.xyxy)[0]
+        assert sorted(history.names[state.label] for state in shown) == sorted(sure.labels)
+        for state in shown:
+            overlap = boxes.iou(np.array([state.xyxy]), sure.xyxy)[0]
             assert overlap.max() > 0.95
-            assert event.confidence == pytest.approx(sure.confidence[overlap.argmax()], abs=0.02)
+            assert state.confidence == pytest.approx(sure.confidence[overlap.argmax()], abs=0.02)
 
 
 def test_the_map_of_worth_peaks_where_the_next_look_goes():
@@ -69,7 +69,7 @@ def test_the_map_of_worth_peaks_where_the_next_look_goes():
 
     image = spots.picture(WIDE, SQUARES[2:], ["red"])
     history = History.of(foveal.explore(image, detector=cued, looks=3).subject)
-    after_overviews = list(history.films["worth"])[1]
+    after_overviews = list(history.maps["worth"])[1]
     row, column = np.unravel_index(after_overviews.argmax(), after_overviews.shape)
     peak = (np.array([column, row]) + 0.5) / after_overviews.shape[::-1] * WIDE
     window = np.array(history.steps[2].gaze.window)
@@ -84,8 +84,8 @@ def test_the_last_step_is_the_result_even_if_the_belief_now_differs():
     vars(result)["objects"] = edited
     history = History.of(result.subject)
     ending = sure_at(history, 2, 0.3)
-    assert [event.confidence for event in ending] == [0.77, 0.66]
-    assert [trail[0].step for trail in history.trails] == [0, 0, 0]
+    assert [state.confidence for state in ending] == [0.77, 0.66]
+    assert [track[0].step for track in history.tracks] == [0, 0, 0]
     assert history.steps[-1].found == 2
 
 
@@ -94,7 +94,7 @@ def test_the_callers_own_belief_is_not_told_the_looks_again(tmp_path):
     result = foveal.explore(spots.picture(), detector=spots.find, belief=belief, looks=3)
     loaded = foveal.Result.load(*result.save(tmp_path, "json"), spots.picture())
     for history in (History.of(result.subject), History.of(loaded.subject)):
-        assert not (history.rebuilt or history.films)
+        assert not (history.rebuilt or history.maps)
         assert [(step.found, step.missed) for step in history.steps] == [(3, None)] * 3
     assert len(belief.tracks.gazes) == 3
 
@@ -123,11 +123,11 @@ def test_a_footprint_on_a_sphere_covers_the_directions_in_view():
         assert (np.asarray(mask)[2::4, 2::4].ravel() != in_view).sum() < 0.04 * in_view.sum()
 
 
-def test_a_film_stays_within_its_slack_of_every_frame():
+def test_stored_frames_stay_within_their_slack():
     grids = np.random.default_rng(0).integers(0, 4, (9, 5, 7)).cumsum(axis=0).astype(np.uint8)
     for slack in (0, 2):
-        film = Film((5, 7), slack)
+        frames = Frames((5, 7), slack)
         for grid in grids:
-            film.add(grid)
-        assert np.abs(np.array(list(film), int) - grids).max() == slack
+            frames.add(grid)
+        assert np.abs(np.array(list(frames), int) - grids).max() == slack
     assert levels(np.array([0, 0.5, 1, 1e30])).tolist() == [0, 124, 128, 255]

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import spots
 from PIL import Image
-from replays import album_of, data_of
+from replays import data_of, images_of
 
 import foveal
 from foveal.errors import InputError, UsageError
@@ -40,13 +40,13 @@ def test_a_page_tells_no_folder_and_no_metadata(tmp_path):
     page = found.save(tmp_path / "out", "html")[0].read_text()
     assert "<h1>street.jpg</h1>" in page
     assert "private" not in page + str(data_of(page)) and tmp_path.name not in page
-    for picture in album_of(page)["pictures"]:
+    for picture in images_of(page)["pictures"]:
         assert [marker for marker, _ in picture.applist] == ["APP0"]
     assert re.findall(r"https?://[^\"]*", page) == ["http://www.w3.org/2000/svg"]
 
 
 def test_a_scene_that_fits_is_stored_once_and_whole(result):
-    (picture,) = album_of(replay.page(result.subject))["pictures"]
+    (picture,) = images_of(replay.page(result.subject))["pictures"]
     assert np.abs(np.asarray(picture, int) - spots.picture()).mean() < 1
 
 
@@ -62,13 +62,13 @@ def test_on_a_tight_budget_views_shrink_and_objects_stay_sharp():
     image = noisy((3000, 700), squares)
     found = foveal.explore(image, detector=spots.find, recall=1)
     page = replay.page(found.subject, budget=400_000)
-    album = album_of(page)
+    images = images_of(page)
     assert len(page.encode()) < 400_000
-    assert album["pictures"][0].width < 1500
-    sharp = [p for p in album["patches"] if p[3] > 0.95 * (p[7] - p[5])]
+    assert images["pictures"][0].width < 1500
+    sharp = [p for p in images["patches"] if p[3] > 0.95 * (p[7] - p[5])]
     assert len(sharp) == len(found.objects) == len(squares)
     for index, x, y, width, height, *window in sharp:
-        stored = album["pictures"][index].crop((x, y, x + width, y + height))
+        stored = images["pictures"][index].crop((x, y, x + width, y + height))
         true = Image.fromarray(image).crop(window).resize(stored.size)
         assert np.abs(np.asarray(stored, int) - true).mean() < 20
 
@@ -81,9 +81,9 @@ def test_a_foveated_view_is_stored_as_the_detector_got_it():
         return spots.find(pixels)
 
     found = foveal.explore(spots.picture(), detector=detect, retina="laplacian", looks=2)
-    album = album_of(replay.page(found.subject))
-    for index, view in zip(album["views"], given, strict=True):
-        assert np.abs(np.asarray(album["pictures"][index], int) - view).mean() < 1
+    images = images_of(replay.page(found.subject))
+    for index, view in zip(images["views"], given, strict=True):
+        assert np.abs(np.asarray(images["pictures"][index], int) - view).mean() < 1
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3, 900), (20_000, 9)])

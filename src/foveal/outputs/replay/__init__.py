@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from foveal.outputs.replay import document, heat
-from foveal.outputs.replay.album import Album
+from foveal.outputs.replay import document, heatmap
 from foveal.outputs.replay.document import framed as framed
 from foveal.outputs.replay.history import History
+from foveal.outputs.replay.image_store import ImageStore
 from foveal.outputs.replay.index import write_all as write_all
 from foveal.outputs.subject import Subject
 from foveal.policies.stopping import REASONS
@@ -21,7 +21,16 @@ FRAME_BYTES = 60_000
 #: The pictures have at least this share, however many objects there are.
 PICTURE_SHARE = 0.5
 
-SCRIPTS = (*document.PLAYER, "album", "objects", "stage", "view", "gallery", "detail", "explore")
+SCRIPTS = (
+    *document.PLAYER,
+    "image_store",
+    "objects",
+    "stage",
+    "view",
+    "gallery",
+    "detail",
+    "explore",
+)
 
 
 def write(subject: Subject, path: Path) -> None:
@@ -39,7 +48,7 @@ def page(subject: Subject, budget: int | None = None) -> str:
     data = document.pack(_data(history))
     budget = budget or min(BYTES + BYTES_A_LOOK * len(run.looks), MOST_BYTES)
     spare = max(budget - FRAME_BYTES - len(data), PICTURE_SHARE * budget)
-    album = Album(run, scene, history.retina, spare * 3 / 4)  # as base 64
+    images = ImageStore(run, scene, history.retina, spare * 3 / 4)  # as base 64
     return document.render(
         "explore",
         SCRIPTS,
@@ -49,14 +58,14 @@ def page(subject: Subject, budget: int | None = None) -> str:
         counts=Counter(run.objects.labels).most_common(),
         reason=REASONS.get(str(run.stopped)),
         history=history,
-        thumbnail=album.thumbnail,
+        thumbnail=images.thumbnail,
         data=data,
-        album=album.as_dict(),
+        images=images.as_dict(),
     )
 
 
 def _data(history: History) -> dict[str, Any]:
-    worth = history.films.get("worth")
+    worth = history.maps.get("worth")
     return {
         "size": history.size,
         "names": history.names,
@@ -80,12 +89,12 @@ def _data(history: History) -> dict[str, Any]:
             }
             for step in history.steps
         ],
-        "objects": [[_event(*event) for event in trail] for trail in history.trails],
-        "heat": worth and {"ramp": heat.RAMP, "ranges": heat.ranges(worth)},
-        "films": {name: film.as_dict() for name, film in history.films.items()},
+        "objects": [[_state(*state) for state in track] for track in history.tracks],
+        "heatmap": worth and {"ramp": heatmap.RAMP, "ranges": heatmap.ranges(worth)},
+        "maps": {name: frames.as_dict() for name, frames in history.maps.items()},
     }
 
 
-def _event(step: int, confidence: float, *rest: Any) -> list[Any]:
+def _state(step: int, confidence: float, *rest: Any) -> list[Any]:
     """Rounded down, so that it passes no threshold that the real figure doesn't."""
     return [step, float(np.floor(confidence * 1e4) / 1e4), *rest]

@@ -7,9 +7,9 @@ import numpy as np
 from foveal.beliefs.glimpses import GlimpseBelief
 from foveal.beliefs.semantic import SemanticMap
 from foveal.core.record import Gaze, Look
-from foveal.outputs.replay.film import levels
-from foveal.outputs.replay.readers import Reading, standing_of_tracks
-from foveal.outputs.replay.trails import Standing, standing_of
+from foveal.outputs.replay.frames import levels
+from foveal.outputs.replay.readers import Reading, table_of_tracks
+from foveal.outputs.replay.track_history import TrackTable, table_of
 from foveal.policies.fixations import FixationPolicy, RandomOrder, lattice
 from foveal.retinas.fixating import fixations
 
@@ -41,8 +41,8 @@ class FoveatedReader:
             return Reading(
                 self._regions.after(belief), belief.progress(), maps=maps | _cells(belief)
             )
-        standing = standing_of_tracks(belief.glimpses.tracks, belief.confidence)
-        return Reading(standing, belief.progress(), maps=maps)
+        table = table_of_tracks(belief.glimpses.tracks, belief.confidence)
+        return Reading(table, belief.progress(), maps=maps)
 
     def _worth(self, values: np.ndarray) -> np.ndarray:
         made = set() if self._repeats else set(self._belief.gazes)
@@ -66,12 +66,12 @@ class _Regions:
     def __init__(self) -> None:
         self._rows: dict[tuple[float, ...], int] = {}
 
-    def after(self, belief: SemanticMap) -> Standing:
-        now = standing_of(belief.objects(), belief.classes.labels)
+    def after(self, belief: SemanticMap) -> TrackTable:
+        now = table_of(belief.objects(), belief.classes.labels)
         keys = np.column_stack([now.label, now.xyxy]).tolist()
         rows = [self._rows.setdefault(tuple(key), len(self._rows)) for key in keys]
         known = np.array(list(self._rows)).reshape(-1, 5)
         confidence, sightings = np.zeros((2, len(known)))
         scores = np.zeros((len(known), now.scores.shape[1]))
         confidence[rows], sightings[rows], scores[rows] = now.confidence, now.sightings, now.scores
-        return Standing(confidence, sightings, known[:, 0].astype(int), known[:, 1:], scores)
+        return TrackTable(confidence, sightings, known[:, 0].astype(int), known[:, 1:], scores)

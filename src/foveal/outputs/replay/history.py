@@ -13,10 +13,10 @@ from foveal.core.record import FOUND, Gaze, Look, Run, Size
 from foveal.errors import FovealError, UsageError
 from foveal.explorer import Explorer
 from foveal.outputs.picture import COLOURS
-from foveal.outputs.replay.film import Film
 from foveal.outputs.replay.footprints import Footprint
+from foveal.outputs.replay.frames import Frames
 from foveal.outputs.replay.readers import ChartReader, Reading, ResultReader
-from foveal.outputs.replay.trails import Recorder, Trail
+from foveal.outputs.replay.track_history import TrackHistory, TrackRecorder
 from foveal.outputs.subject import Subject
 from foveal.protocols import Retina, Scene
 from foveal.retinas.sphere import SphereRetina
@@ -49,7 +49,7 @@ class History:
     """
     Attributes:
         names: the classes, which everything else gives by index.
-        films: the maps of `Reading`, with a frame for each step.
+        maps: the maps of `Reading`, with a frame for each step.
         retina: one whose views are more than windows of the scene, if it had such.
         rebuilt: False if the belief couldn't be made again, so that only its ending is known.
     """
@@ -58,8 +58,8 @@ class History:
     names: list[str]
     min_confidence: float
     steps: list[Step]
-    trails: list[Trail]
-    films: dict[str, Film]
+    tracks: list[TrackHistory]
+    maps: dict[str, Frames]
     retina: Retina | None
     rebuilt: bool
 
@@ -76,21 +76,21 @@ class History:
             read = _reader(explorer, subject.pixels(), options.get("policy"))
         retina = explorer.retina if explorer else _retina(run, options)
         retina = None if isinstance(retina, ZoomRetina) else retina
-        recorder, steps = Recorder(), []
-        films: dict[str, Film] = {}
+        recorder, steps = TrackRecorder(), []
+        maps: dict[str, Frames] = {}
         for look, strongest in zip(run.looks, own_boxes, strict=True):
             reading = read(look)
-            recorder.add(reading.standing)
+            recorder.add(reading.table)
             for name, grid in reading.maps.items():
-                if name not in films:
-                    films[name] = Film(grid.shape, slack=int(name == "worth"))
-                films[name].add(grid)
+                if name not in maps:
+                    maps[name] = Frames(grid.shape, slack=int(name == "worth"))
+                maps[name].add(grid)
             steps.append(_step(look.gaze, retina, strongest, reading))
-        trails = recorder.trails(run.objects, names, min_confidence)
-        found = sum(trail[-1].confidence >= FOUND for trail in trails)
+        tracks = recorder.tracks(run.objects, names, min_confidence)
+        found = sum(track[-1].confidence >= FOUND for track in tracks)
         missed = None if steps[-1].missed is None else run.expected_missed
         steps[-1] = replace(steps[-1], found=found, missed=missed, sharp=run.seen_sharply)
-        return cls(run.size, names, min_confidence, steps, trails, films, retina, bool(explorer))
+        return cls(run.size, names, min_confidence, steps, tracks, maps, retina, bool(explorer))
 
     @property
     def wraps(self) -> bool:
@@ -99,7 +99,7 @@ class History:
 
     def colours(self) -> list[str]:
         """By class. The result's labels have those of its picture."""
-        labels = [*(trail[-1].label for trail in self.trails), *range(len(self.names))]
+        labels = [*(track[-1].label for track in self.tracks), *range(len(self.names))]
         order = {k: i for i, k in enumerate(dict.fromkeys(labels))}
         further = (
             f"hsl({i * 137.5 % 360:.0f}, 90%, {60 + i % 3 * 11}%)" for i in range(len(order))
@@ -160,7 +160,7 @@ def _strongest(look: Look, classes: Classes) -> np.ndarray:
 
 
 def _step(gaze: Gaze, retina: Retina | None, boxes: np.ndarray, reading: Reading) -> Step:
-    found, progress = int((reading.standing.confidence >= FOUND).sum()), reading.progress
+    found, progress = int((reading.table.confidence >= FOUND).sum()), reading.progress
     # A semantic map has no model of what it missed.
     missed = progress.expected_missed if progress and "share" not in reading.maps else None
     sharp = progress.seen_sharply if progress else None

@@ -33,7 +33,7 @@ def scaled(size: Size | np.ndarray, scale: float) -> Size:
     return max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
 
 
-class Squeezer:
+class BudgetEncoder:
     """Sets each picture's size and quality by how well the ones before it have compressed.
 
     Attributes:

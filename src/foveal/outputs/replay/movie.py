@@ -11,7 +11,7 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 from foveal.core.pixels import resize
 from foveal.geometry import boxes
 from foveal.outputs.picture import Pen
-from foveal.outputs.replay import heat, trails
+from foveal.outputs.replay import heatmap, track_history
 from foveal.outputs.replay.history import History
 from foveal.outputs.replay.jpeg import scaled
 from foveal.outputs.subject import Subject
@@ -54,9 +54,9 @@ def frames(subject: Subject) -> Iterator[Frame]:
 
 
 def _maps(history: History, steps: set[int]) -> Iterator[dict[str, np.ndarray]]:
-    for step, *grids in zip(range(len(history.steps)), *history.films.values(), strict=True):
+    for step, *grids in zip(range(len(history.steps)), *history.maps.values(), strict=True):
         if step in steps:
-            yield dict(zip(history.films, grids, strict=True))
+            yield dict(zip(history.maps, grids, strict=True))
 
 
 def _trace(pen: ImageDraw.ImageDraw, outline: list[np.ndarray], colour: str, width: int) -> None:
@@ -70,7 +70,7 @@ class _Painter:
         self._scale = min(np.divide(STAGE, history.size))
         size = scaled(history.size, self._scale)
         self._base = Image.fromarray(self._scene.read((0, 0, *history.size), size))
-        self._ranges = heat.ranges(history.films["worth"]) if "worth" in history.films else []
+        self._ranges = heatmap.ranges(history.maps["worth"]) if "worth" in history.maps else []
         self._left = max(size[0], 400) + 2 * GAP  # of the view and the chart
         self._size = self._left + VIEW + GAP, HEADER + max(size[1], VIEW + 44 + CHART) + GAP
         self._large, self._small = ImageFont.load_default(17), ImageFont.load_default(13)
@@ -115,15 +115,15 @@ class _Painter:
         history, stage = self._history, self._base.copy()
         if "worth" in maps and "share" not in maps:
             levels = cv2.resize(maps["worth"].astype("f4"), stage.size, None, 0, 0, cv2.INTER_CUBIC)
-            layer = Image.fromarray(heat.colours(levels, *self._ranges[step]))
+            layer = Image.fromarray(heatmap.colours(levels, *self._ranges[step]))
             stage.paste(layer, mask=layer)
         pen = ImageDraw.Draw(stage, "RGBA")
-        events = filter(None, (trails.at(trail, step) for trail in history.trails))
+        states = filter(None, (track_history.at(track, step) for track in history.tracks))
         least = max(history.min_confidence, 1e-9)
         objects = [
-            (np.multiply(event.xyxy, self._scale), event.label, event.confidence)
-            for event in events
-            if event.confidence >= least
+            (np.multiply(state.xyxy, self._scale), state.label, state.confidence)
+            for state in states
+            if state.confidence >= least
         ]
         for box, label, share in objects if "share" in maps else ():
             pen.rectangle(

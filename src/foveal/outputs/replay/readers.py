@@ -12,8 +12,8 @@ from foveal.beliefs.tracks import COUNT, Tracks
 from foveal.core.record import Look, Objects, Progress
 from foveal.geometry import boxes
 from foveal.models.objects import LEAST_STEP
-from foveal.outputs.replay.film import levels
-from foveal.outputs.replay.trails import Standing, standing_of
+from foveal.outputs.replay.frames import levels
+from foveal.outputs.replay.track_history import TrackTable, table_of
 from foveal.protocols import Scene
 
 #: A map with more cells than this is made coarser.
@@ -31,7 +31,7 @@ class Reading:
         maps: grids of bytes over the whole scene, by name.
     """
 
-    standing: Standing
+    table: TrackTable
     progress: Progress | None = None
     needed: float = 1 / LEAST_STEP
     maps: dict[str, np.ndarray] = field(default_factory=dict)
@@ -41,7 +41,7 @@ class ResultReader:
     """With no belief to ask, each object appears as it ended, from its first sighting on."""
 
     def __init__(self, objects: Objects, names: list[str]) -> None:
-        self._final, self._looks = standing_of(objects, names), objects.looks
+        self._final, self._looks = table_of(objects, names), objects.looks
         self._sightings, self._step = np.zeros(len(objects)), 0
 
     def __call__(self, look: Look) -> Reading:
@@ -49,7 +49,7 @@ class ResultReader:
         self._step += 1
         final, known = self._final, self._sightings > 0
         rest = final.label, final.xyxy, final.scores
-        return Reading(Standing(final.confidence * known, self._sightings, *rest))
+        return Reading(TrackTable(final.confidence * known, self._sightings, *rest))
 
 
 class ChartReader:
@@ -74,9 +74,9 @@ class ChartReader:
             if self._drawn.get(index) is not forecast:
                 self._draw(index, forecast)
         worth = self._worth.reshape(len(self._worth) * self._pane[1], -1)
-        standing = standing_of_tracks(belief.tracks, belief.confidence())
+        table = table_of_tracks(belief.tracks, belief.confidence())
         needed = belief.needed_resolution() / LEAST_STEP
-        return Reading(standing, belief.progress(), needed, {"worth": worth})
+        return Reading(table, belief.progress(), needed, {"worth": worth})
 
     def _draw(self, index: int, forecast: Forecast) -> None:
         worth = worth_of(forecast, self._belief.closest)
@@ -92,13 +92,13 @@ def worth_of(forecast: Forecast, closest: float) -> np.ndarray:
     return cv2.GaussianBlur(cells.reshape(forecast.chart.rows, -1), (0, 0), BLUR)
 
 
-def standing_of_tracks(
+def table_of_tracks(
     tracks: Tracks, confidence: np.ndarray, xyxy: np.ndarray | None = None
-) -> Standing:
+) -> TrackTable:
     """`xyxy` is for tracks whose own boxes aren't in pixels of the scene."""
     if xyxy is None:
         xyxy = boxes.clip(tracks.xyxy[: tracks.count], np.array([0, 0, *tracks.retina.size], "f4"))
     rows = slice(tracks.count)
-    return Standing(
+    return TrackTable(
         confidence, tracks.sums[rows, COUNT], tracks.label[rows], xyxy, tracks.scores[rows]
     )

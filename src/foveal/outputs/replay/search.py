@@ -10,7 +10,7 @@ from PIL import Image
 
 from foveal.outputs import check_replaceable
 from foveal.outputs.replay import document
-from foveal.outputs.replay.film import Film
+from foveal.outputs.replay.frames import Frames
 from foveal.search import pictures
 from foveal.search.pictures import Plan
 from foveal.search.run import Run
@@ -90,7 +90,7 @@ def _posterior(run: Run) -> dict[str, Any]:
     """`frames` lists the step of each of the film's frames."""
     if not (frames := run.trace.frames):
         return {}
-    film = Film(next(iter(frames.values())).shape)
+    film = Frames(next(iter(frames.values())).shape)
     for grid in frames.values():
         level = LEVELS * np.sqrt(grid[::-1].clip(0) / max(grid.max(), 1e-30))
         film.add(np.rint(level).astype(np.uint8))

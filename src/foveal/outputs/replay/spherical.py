@@ -7,8 +7,8 @@ from foveal.beliefs.sphere import SphereBelief
 from foveal.core.record import Look
 from foveal.geometry import boxes
 from foveal.models.objects import LEAST_STEP
-from foveal.outputs.replay.film import levels
-from foveal.outputs.replay.readers import BLUR, Reading, standing_of_tracks, worth_of
+from foveal.outputs.replay.frames import levels
+from foveal.outputs.replay.readers import BLUR, Reading, table_of_tracks, worth_of
 from foveal.protocols import Scene
 
 #: The map of worth has this many cells across the image.
@@ -43,6 +43,6 @@ class SphereReader:
             worth.flat[own] = worth_of(forecast, belief.closest).flat[cells]
         smooth = cv2.GaussianBlur(worth, (0, 0), BLUR)
         xyxy = belief.retina.image.boxes(*tracks.patches(slice(tracks.count)))
-        standing = standing_of_tracks(tracks, belief.confidence() * (boxes.areas(xyxy) > 0), xyxy)
+        table = table_of_tracks(tracks, belief.confidence() * (boxes.areas(xyxy) > 0), xyxy)
         needed = belief.needed_resolution() / LEAST_STEP
-        return Reading(standing, belief.progress(), needed, {"worth": levels(smooth)})
+        return Reading(table, belief.progress(), needed, {"worth": levels(smooth)})

@@ -2,12 +2,12 @@
 
 const replay = new Replay(await unpack("data"));
 const drawSoon = oncePerFrame(draw);
-const album = new Album(JSON.parse($("album").textContent), replay.wraps, drawSoon);
-const stage = new Stage(replay, album);
+const images = new ImageStore(JSON.parse($("images").textContent), replay.wraps, drawSoon);
+const stage = new Stage(replay, images);
 const objectAt = (point) => replay.pick(point, 6 / viewport.scale);
 const viewport = new Viewport(replay.bounds, 8, {
   draw: (pen) => stage.draw(pen, viewport),
-  onClick: (point) => select(objectAt(point)?.trail ?? null),
+  onClick: (point) => select(objectAt(point)?.track ?? null),
   onHover: (point) => {
     const object = objectAt(point);
     $("stage").classList.toggle("pointing", Boolean(object));
@@ -26,13 +26,13 @@ const chart = new Chart("progress", player, [
   { name: "found, at 50% or more", values: column("found"), digits: 0 },
   { name: "expected to remain", values: column("missed"), digits: 1 },
 ].filter(({ values }) => values[0] !== null));
-const gallery = new Gallery(replay, album, { onFilter: filter, onSelect: select });
-const detail = new Detail(replay, album, (step) => player.seek(step));
+const gallery = new Gallery(replay, images, { onFilter: filter, onSelect: select });
+const detail = new Detail(replay, images, (step) => player.seek(step));
 
 function draw() {
   viewport.redraw();
   if (replay.selected) return detail.draw();
-  drawView(replay, album);
+  drawView(replay, images);
   gallery.draw();
 }
 
@@ -45,12 +45,12 @@ function follow() {
   if ($("follow").checked) viewport.show(replay.look.extent, 2.5);
 }
 
-function select(trail) {
+function select(track) {
   const former = replay.selected;
-  replay.selected = trail;
-  $("detail").hidden = !trail;
+  replay.selected = track;
+  $("detail").hidden = !track;
   draw();
-  if (!trail) return gallery.focus(former);
+  if (!track) return gallery.focus(former);
   $("detail-title").focus({ preventScroll: true });
   $("detail-title").scrollIntoView({ block: "nearest" });
 }

@@ -7,14 +7,14 @@ class Gallery {
   #tiles = new Map();
   #limit = TILES_AT_ONCE;
 
-  constructor(replay, album, { onFilter, onSelect }) {
-    Object.assign(this, { replay, album, onFilter, onSelect });
+  constructor(replay, images, { onFilter, onSelect }) {
+    Object.assign(this, { replay, images, onFilter, onSelect });
     const peaks = new Map();
-    for (const { label, confidence } of replay.trails.flatMap((trail) => trail.events)) {
+    for (const { label, confidence } of replay.tracks.flatMap((track) => track.states)) {
       peaks.set(label, Math.max(confidence, peaks.get(label) ?? 0));
     }
     const totals = replay.names.map(() => 0);
-    for (const { label, confidence } of replay.trails.map((trail) => trail.events.at(-1))) {
+    for (const { label, confidence } of replay.tracks.map((track) => track.states.at(-1))) {
       totals[label] += confidence;
     }
     this.chips = [...peaks].sort(([a], [b]) => totals[b] - totals[a]).map((entry) => this.#chip(...entry));
@@ -53,8 +53,8 @@ class Gallery {
     if (tiles.includes(focused)) focused.focus({ preventScroll: true });
   }
 
-  focus(trail) {
-    this.#tiles.get(trail)?.focus({ preventScroll: true });
+  focus(track) {
+    this.#tiles.get(track)?.focus({ preventScroll: true });
   }
 
   #chip(label, peak) {
@@ -77,13 +77,13 @@ class Gallery {
   }
 
   #tile(now) {
-    const { trail } = now;
-    if (!this.#tiles.has(trail)) {
-      const properties = { className: "tile", onclick: () => this.onSelect(trail) };
-      this.#tiles.set(trail, element("button", properties, element("canvas"), element("span")));
+    const { track } = now;
+    if (!this.#tiles.has(track)) {
+      const properties = { className: "tile", onclick: () => this.onSelect(track) };
+      this.#tiles.set(track, element("button", properties, element("canvas"), element("span")));
     }
-    const tile = this.#tiles.get(trail), [picture, tag] = tile.children;
-    if (!picture.ready) picture.replaceWith(this.album.cut(trail.frame, TILE_PIXELS, TILE_PIXELS));
+    const tile = this.#tiles.get(track), [picture, tag] = tile.children;
+    if (!picture.ready) picture.replaceWith(this.images.cut(track.frame, TILE_PIXELS, TILE_PIXELS));
     tile.title = tile.ariaLabel = this.replay.describe(now);
     tag.textContent = percent(now.confidence);
     tag.style.background = this.replay.colours[now.label];

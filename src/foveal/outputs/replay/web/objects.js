@@ -6,12 +6,12 @@ function inViewOf(look, box) {
   return look.outline.some((points) => points.filter((p, i) => crosses(p, points.at(i - 1))).length % 2);
 }
 
-/** One object through the run; see trails.py. */
-class Trail {
-  constructor(events, { size, wraps }) {
-    this.events = events.map(([step, confidence, seen, label, box, shares]) => (
-      { step, confidence, seen, label, box, shares, trail: this }));
-    const { box } = this.events.at(-1);
+/** One object through the run; see track_history.py. */
+class TrackHistory {
+  constructor(states, { size, wraps }) {
+    this.states = states.map(([step, confidence, seen, label, box, shares]) => (
+      { step, confidence, seen, label, box, shares, track: this }));
+    const { box } = this.states.at(-1);
     const side = 1.3 * Math.max(widthOf(box), heightOf(box), 4);
     const [width, height] = size.map((length) => Math.min(side, length));
     const [x, y] = centreOf(box), inside = (at, span, length) => clamp(at, span / 2, length - span / 2);
@@ -23,7 +23,7 @@ class Trail {
 
   /** How it stood after a look, if it was known by then. */
   at(step) {
-    return this.events.findLast((event) => event.step <= step);
+    return this.states.findLast((state) => state.step <= step);
   }
 }
 
@@ -37,8 +37,8 @@ class Replay {
     Object.assign(this, data);
     this.bounds = [0, 0, ...data.size];
     this.least = data.minConfidence;
-    this.trails = data.objects.map((events) => new Trail(events, data));
-    this.films = Object.fromEntries(Object.entries(data.films).map(([k, film]) => [k, new Film(film)]));
+    this.tracks = data.objects.map((states) => new TrackHistory(states, data));
+    this.maps = Object.fromEntries(Object.entries(data.maps).map(([k, frames]) => [k, new Frames(frames)]));
   }
 
   get look() {
@@ -47,8 +47,8 @@ class Replay {
 
   /** Sets `sure`, the objects that pass the confidence filter, and `shown`, those that pass both. */
   refresh() {
-    this.sure = this.trails
-      .map((trail) => trail.at(this.step))
+    this.sure = this.tracks
+      .map((track) => track.at(this.step))
       .filter((now) => now?.confidence > 0 && now.confidence >= this.least)
       .sort((a, b) => b.confidence - a.confidence);
     this.shown = this.sure.filter(({ label }) => !this.hiddenClasses.has(label));
@@ -76,9 +76,9 @@ class Replay {
   /** Where the look went, and which objects in view it took past even odds. */
   story() {
     const { step, look } = this, [gained, lost] = [new Map(), new Map()];
-    for (const trail of this.trails) {
-      const [before, now] = [step - 1, step].map((i) => trail.at(i));
-      const [was, is] = [before, now].map((event) => event?.confidence >= 0.5);
+    for (const track of this.tracks) {
+      const [before, now] = [step - 1, step].map((i) => track.at(i));
+      const [was, is] = [before, now].map((state) => state?.confidence >= 0.5);
       const tally = is ? gained : lost, { label } = (is ? now : before) ?? {};
       if (was !== is && inViewOf(look, now.box)) tally.set(label, (tally.get(label) ?? 0) + 1);
     }

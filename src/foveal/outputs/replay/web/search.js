@@ -1,7 +1,7 @@
 // The replay of a search for a hidden target. Points are in pixels of its plan; see search.py.
 
 const run = await unpack("data");
-const posterior = run.film && new Film(run.film);
+const posterior = run.film && new Frames(run.film);
 const COLOURS = { path: "#1c64d6", camera: "#1c64d622", start: "#2b8a3e", target: "#d61f69" };
 const viewport = new Viewport(run.bounds, 30, { draw });
 const floor = run.floor && element("img", { src: run.floor, onload: viewport.redraw });

@@ -46,13 +46,13 @@ class Tags {
 class Stage {
   #shade = element("canvas");
 
-  constructor(replay, album) {
-    Object.assign(this, { replay, album });
+  constructor(replay, images) {
+    Object.assign(this, { replay, images });
   }
 
   draw(pen, camera) {
     const on = (layer) => $(`show-${layer}`)?.checked;
-    this.album.draw(pen, camera);
+    this.images.draw(pen, camera);
     const { visible } = camera, { drawn, selected, step, colours, looks, bounds } = this.replay;
     const [left, top, wide, high] = camera.rectangle(bounds);
     pen.save();
@@ -137,17 +137,17 @@ class Stage {
   }
 
   #drawWorth(pen, camera) {
-    const { films, step, bounds, heat: { ramp, ranges } } = this.replay, [low, high] = ranges[step];
-    const picture = films.worth.picture(step, (level) =>
+    const { maps, step, bounds, heatmap: { ramp, ranges } } = this.replay, [low, high] = ranges[step];
+    const picture = maps.worth.picture(step, (level) =>
       ramp[Math.round(clamp((level - low) / (high - low), 0, 1) * (ramp.length - 1))]);
     pen.drawImage(picture, ...camera.rectangle(bounds));
   }
 
   /** Each cell has its top class's colour, the stronger the larger its share. Like cells share a label. */
   #drawMap(pen, camera) {
-    const { films, step, size, names, colours, hiddenClasses, least } = this.replay;
-    const [low, high, shares] = ["labelLow", "labelHigh", "share"].map((name) => films[name].at(step));
-    const { columns, rows } = films.share, [width, height] = [size[0] / columns, size[1] / rows];
+    const { maps, step, size, names, colours, hiddenClasses, least } = this.replay;
+    const [low, high, shares] = ["labelLow", "labelHigh", "share"].map((name) => maps[name].at(step));
+    const { columns, rows } = maps.share, [width, height] = [size[0] / columns, size[1] / rows];
     Object.assign(pen, { font: FONT, strokeStyle: "#fff4", lineWidth: 1 });
     shares.forEach((level, cell) => {
       const label = low[cell] + 256 * high[cell] - 1, share = level / SHARE_LEVELS;

@@ -2,12 +2,12 @@
 const reduced = (share) => (share > 0 && share < 0.85 ? ` Kept here at ${percent(share)}.` : "");
 
 /** Paints the view that the detector got in this look, with its own boxes. */
-function drawView(replay, album) {
+function drawView(replay, images) {
   const { look, step, colours, hiddenClasses } = replay, [width, height] = look.viewSize;
   const canvas = $("view"), pen = surface(canvas), whole = [0, 0, width, height];
   const camera = new Camera(canvas.clientWidth, canvas.clientHeight, whole);
-  const stored = album.views.length > 0;
-  const image = stored ? album.image(album.views[step]) : album.cut(look.window, width, height);
+  const stored = images.views.length > 0;
+  const image = stored ? images.image(images.views[step]) : images.cut(look.window, width, height);
   if (image) pen.drawImage(image, ...camera.rectangle(whole));
 
   const boxes = look.boxes
@@ -23,7 +23,7 @@ function drawView(replay, album) {
   for (const box of boxes.slice(0, 5)) tags.add(replay.describe(box), box.place, colours[box.label]);
 
   const zoom = look.zoom;
-  const kept = stored ? (image?.width ?? width) / width : album.resolutionOf(look.window) / Math.min(zoom, 1);
+  const kept = stored ? (image?.width ?? width) / width : images.resolutionOf(look.window) / Math.min(zoom, 1);
   const scale = zoom < 0.95 ? `shrunk ${number(1 / zoom, 1)}×`
     : zoom > 1.05 ? `enlarged ${number(zoom, 1)}×` : "at full size";
   $("view-note").textContent = $("view-note").title =

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foveal.outputs.replay.film import LEVELS_AN_OCTAVE, Film
+from foveal.outputs.replay.frames import LEVELS_AN_OCTAVE, Frames
 
 #: From clear through violet to pale pink, as red, green, blue and alpha.
 STOPS = np.array([[80, 30, 240, 0], [105, 30, 250, 70], [185, 35, 255, 150], [255, 130, 240, 205]])
@@ -15,7 +15,7 @@ OCTAVES = (2, 4.5)
 FADING = 0.35
 
 
-def ranges(worth: Film) -> list[tuple[int, int]]:
+def ranges(worth: Frames) -> list[tuple[int, int]]:
     """For each step, the levels at the ramp's two ends.
 
     Ordinary places stay clear, and the map fades as the search runs out of things to learn.

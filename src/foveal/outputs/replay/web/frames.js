@@ -1,5 +1,5 @@
-/** A grid of bytes at any step of a run; see film.py. */
-class Film {
+/** A grid of bytes at any step of a run; see frames.py. */
+class Frames {
   constructor({ columns, rows, changes }) {
     Object.assign(this, { columns, rows, changes, applied: 0 });
     this.cells = new Uint8Array(columns * rows);

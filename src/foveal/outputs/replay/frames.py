@@ -9,7 +9,7 @@ import numpy as np
 LEVELS_AN_OCTAVE, LEVEL_OF_ONE = 4, 128
 
 
-class Film:
+class Frames:
     """Grids of bytes. A change is an exclusive or, so the page undoes it by making it again.
 
     Args:

@@ -1,5 +1,5 @@
-/** The page's pictures, from which any part of the scene is drawn; see album.py. */
-class Album {
+/** The page's pictures, from which any part of the scene is drawn; see image_store.py. */
+class ImageStore {
   #images = [];
 
   /** `onLoad` is called when a picture that was wanted has become ready. */

@@ -16,7 +16,7 @@ WEAKEST = 0.1
 CLASSES = 5
 
 
-class Event(NamedTuple):
+class TrackState(NamedTuple):
     """An object after a look. `label` and the pairs in `shares` give classes by their index."""
 
     step: int
@@ -27,11 +27,11 @@ class Event(NamedTuple):
     shares: list[tuple[int, float]]
 
 
-Trail = list[Event]
+TrackHistory = list[TrackState]
 
 
 @dataclass(frozen=True)
-class Standing:
+class TrackTable:
     """All that might be objects, in rows that stay the same from look to look.
 
     Attributes:
@@ -46,14 +46,14 @@ class Standing:
     scores: np.ndarray
 
 
-class Recorder:
-    """Told each step's standing, it keeps what changed."""
+class TrackRecorder:
+    """Told each step's table, it keeps what changed."""
 
     def __init__(self) -> None:
         self._confidence, self._sightings = np.zeros((2, 0))
-        self._steps: list[tuple[np.ndarray, np.ndarray, Standing]] = []
+        self._steps: list[tuple[np.ndarray, np.ndarray, TrackTable]] = []
 
-    def add(self, now: Standing) -> None:
+    def add(self, now: TrackTable) -> None:
         new = np.zeros(len(now.confidence) - len(self._confidence))
         self._confidence = before = np.append(self._confidence, new)
         seen = now.sightings > np.append(self._sightings, new)
@@ -62,7 +62,9 @@ class Recorder:
         self._confidence[rows], self._sightings = now.confidence[rows], now.sightings.copy()
         self._steps.append((rows, seen[rows], _rows(now, rows)))
 
-    def trails(self, result: Objects, names: Sequence[str], min_confidence: float) -> list[Trail]:
+    def tracks(
+        self, result: Objects, names: Sequence[str], min_confidence: float
+    ) -> list[TrackHistory]:
         """The result's objects in its order, and then the others that were ever likely.
 
         The last step is made to agree with the result, which a rebuilt belief may not quite do.
@@ -73,60 +75,62 @@ class Recorder:
         partners = _partners(result, xyxy, self._confidence)
         kept = peak >= WEAKEST
         kept[partners[partners >= 0]] = True
-        by_row: dict[int, Trail] = {row: [] for row in kept.nonzero()[0].tolist()}
+        by_row: dict[int, TrackHistory] = {row: [] for row in kept.nonzero()[0].tolist()}
         for step, (rows, seen, changed) in enumerate(self._steps):
             own = kept[rows]
-            events = _events(step, seen[own], _rows(changed, own))
-            for row, event in zip(rows[own].tolist(), events, strict=True):
-                by_row[row].append(event)
+            states = _states(step, seen[own], _rows(changed, own))
+            for row, state in zip(rows[own].tolist(), states, strict=True):
+                by_row[row].append(state)
 
         last = len(self._steps) - 1
         seen = np.array([last in looks for looks in result.looks], bool)
-        endings = _events(last, seen, standing_of(result, names))
+        endings = _states(last, seen, table_of(result, names))
         found = [by_row.pop(row, []) for row in partners.tolist()]
-        for trail, ending in zip(found, endings, strict=True):
-            _end(trail, ending)
-        for trail in by_row.values():
-            if trail[-1].confidence >= min_confidence + NOTICEABLE:
-                _end(trail, trail[-1]._replace(step=last, confidence=0.0, seen=False))
-            elif trail[-1].confidence >= min_confidence:
-                trail[-1] = trail[-1]._replace(confidence=max(min_confidence - 1e-3, 0))
+        for track, ending in zip(found, endings, strict=True):
+            _end(track, ending)
+        for track in by_row.values():
+            if track[-1].confidence >= min_confidence + NOTICEABLE:
+                _end(track, track[-1]._replace(step=last, confidence=0.0, seen=False))
+            elif track[-1].confidence >= min_confidence:
+                track[-1] = track[-1]._replace(confidence=max(min_confidence - 1e-3, 0))
         return [*found, *by_row.values()]
 
 
-def standing_of(objects: Objects, names: Sequence[str]) -> Standing:
+def table_of(objects: Objects, names: Sequence[str]) -> TrackTable:
     """With classes by their place in `names`."""
     index = {name: k for k, name in enumerate(names)}
     scores = np.zeros((len(objects), len(names)))
     scores[:, [index[name] for name in objects.names]] = objects.distribution
     label = np.array([index[name] for name in objects.labels], int)
     sightings = np.array([len(looks) for looks in objects.looks])
-    return Standing(objects.confidence, sightings, label, objects.xyxy, scores)
+    return TrackTable(objects.confidence, sightings, label, objects.xyxy, scores)
 
 
-def at(trail: Trail, step: int) -> Event | None:
-    """The latest event by a step."""
-    return next((event for event in reversed(trail) if event.step <= step), None)
+def at(track: TrackHistory, step: int) -> TrackState | None:
+    """The latest state by a step."""
+    return next((state for state in reversed(track) if state.step <= step), None)
 
 
-def _rows(standing: Standing, rows: np.ndarray) -> Standing:
-    return Standing(*(column[rows] for column in vars(standing).values()))
+def _rows(table: TrackTable, rows: np.ndarray) -> TrackTable:
+    return TrackTable(*(column[rows] for column in vars(table).values()))
 
 
-def _end(trail: Trail, ending: Event) -> None:
-    trail[:] = [*(event for event in trail if event.step < ending.step), ending]
+def _end(track: TrackHistory, ending: TrackState) -> None:
+    track[:] = [*(state for state in track if state.step < ending.step), ending]
 
 
-def _events(step: int, seen: np.ndarray, standing: Standing) -> list[Event]:
-    scores = standing.scores.astype(float)
+def _states(step: int, seen: np.ndarray, table: TrackTable) -> list[TrackState]:
+    scores = table.scores.astype(float)
     top = np.argsort(-scores, axis=1)[:, :CLASSES]
     shares = np.take_along_axis(scores, top, 1) / np.maximum(scores.sum(axis=1)[:, None], 1e-30)
     pairs = (
         [(k, share) for k, share in zip(*row, strict=True) if share]
         for row in zip(top.tolist(), shares.round(2).tolist(), strict=True)
     )
-    columns = standing.confidence, seen, standing.label, standing.xyxy.astype(float).round(1)
-    return [Event(step, *row) for row in zip(*(c.tolist() for c in columns), pairs, strict=True)]
+    columns = table.confidence, seen, table.label, table.xyxy.astype(float).round(1)
+    return [
+        TrackState(step, *row) for row in zip(*(c.tolist() for c in columns), pairs, strict=True)
+    ]
 
 
 def _partners(result: Objects, xyxy: np.ndarray, confidence: np.ndarray) -> np.ndarray:

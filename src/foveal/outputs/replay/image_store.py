@@ -38,7 +38,7 @@ SHEET, THUMBNAIL = 1024, 160
 Crop = tuple[np.ndarray, list[float]]
 
 
-class Album:
+class ImageStore:
     """
     Args:
         retina: one whose views can't be cut from the scene, and so are stored.
@@ -55,7 +55,7 @@ class Album:
         self.patches: list[list[float]] = []
         self.views: list[int] = []
         self._resolutions = np.minimum([magnification(look.gaze) for look in run.looks], 1)
-        self._squeezer = jpeg.Squeezer(budget, jpeg.rate_of(_sample(scene)))
+        self._encoder = jpeg.BudgetEncoder(budget, jpeg.rate_of(_sample(scene)))
         base = self._add_scene(0.4 if retina else 1.0)
         self.thumbnail = address(jpeg.encode(resize(base, _within(run.size, THUMBNAIL)), 60))
         if retina:
@@ -71,16 +71,16 @@ class Album:
     def _add(
         self, read: Callable[[Size], np.ndarray], size: Size, share: float, window: Window | None
     ) -> np.ndarray:
-        content, pixels = self._squeezer.fit(read, size, share)
+        content, pixels = self._encoder.fit(read, size, share)
         if window:
             self.patches.append([len(self._pictures), 0, 0, *pixels.shape[1::-1], *window])
         self._pictures.append(content)
         return pixels
 
     def _add_scene(self, share: float) -> np.ndarray:
-        size, squeezer = self._run.size, self._squeezer
+        size, encoder = self._run.size, self._encoder
         largest = min(math.sqrt(MOST_PIXELS / math.prod(size)), LONGEST / max(size), 1)
-        affordable = jpeg.AIM * share * squeezer.left / (squeezer.rate * jpeg.GROWTH[0])
+        affordable = jpeg.AIM * share * encoder.left / (encoder.rate * jpeg.GROWTH[0])
         scale = min(max(SCREEN / max(size), self._resolutions.min()), largest)
         if largest == 1 and math.prod(size) <= affordable:
             scale = 1
@@ -114,13 +114,13 @@ class Album:
             jpeg.scaled(boxes.sides(np.array(windows[i])), self._resolutions[i]) for i in steps
         ]
         areas = [math.prod(size) for size in sizes]
-        squeezer, crops = self._squeezer, []
+        encoder, crops = self._encoder, []
         wanted, reserve = defaultdict(list), 0.0
-        if sum(areas) * squeezer.rate > squeezer.left:
+        if sum(areas) * encoder.rate > encoder.left:
             for step, box, resolution in self._crops_wanted(self._resolutions):
                 wanted[step].append((box, resolution))
-                reserve += _crop_pixels(box, resolution) * CROP_RATE * squeezer.rate
-        squeezer.left -= reserve
+                reserve += _crop_pixels(box, resolution) * CROP_RATE * encoder.rate
+        encoder.left -= reserve
         for i, (step, size) in enumerate(zip(steps, sizes, strict=True)):
             window = windows[step]
             read: Callable[[Size], np.ndarray] = functools.partial(self._scene.read, window)
@@ -129,13 +129,13 @@ class Album:
             stored = self._add(read, size, areas[i] / sum(areas[i:]), window)
             held = SHARPER * max(stored.shape[1] / (window[2] - window[0]), base)
             crops += [_cut(view, window, *each) for each in wanted.get(step, ()) if each[1] > held]
-        squeezer.left += reserve
+        encoder.left += reserve
         self._add_sheets(crops, 1.0)
 
     def _crops_wanted(self, resolutions: np.ndarray) -> Iterator[tuple[int, np.ndarray, float]]:
         """The sharpest look, window and resolution of each crop that fits, the surest first."""
-        objects, squeezer = self._run.objects, self._squeezer
-        room = CROP_SHARE * squeezer.left / (CROP_RATE * squeezer.rate)  # in pixels
+        objects, encoder = self._run.objects, self._encoder
+        room = CROP_SHARE * encoder.left / (CROP_RATE * encoder.rate)  # in pixels
         side = np.clip(math.sqrt(2 * room / max(len(objects), 1)), *CROP_SIDES)
         windows = np.array([look.gaze.window for look in self._run.looks])
         for xyxy, seen in zip(objects.xyxy, map(list, objects.looks), strict=True):
