@@ -5,15 +5,23 @@ import inspect
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
+import foveal
 from foveal import outputs
 from foveal.core.camera import Camera
 from foveal.core.classes import Classes
 from foveal.core.record import Run
-from foveal.detectors import DetectorSpec, declared_input, detect_all, load_detector, name_of
+from foveal.detectors import (
+    DetectorSpec,
+    declared_input,
+    detect_all,
+    load_detector,
+    name_of,
+    title_of,
+)
 from foveal.errors import (
     InputError,
     UsageError,
@@ -25,17 +33,20 @@ from foveal.errors import (
 from foveal.explorer import Explorer
 from foveal.geometry.sphere import Placement
 from foveal.models.stored import Calibration
-from foveal.outputs import Subject, result_json
+from foveal.outputs import Subject, result_json, saving
 from foveal.outputs.subject import OUTSIDE_THE_LOOP
 from foveal.protocols import Scene
 from foveal.retinas.simulated_camera import SimulatedCamera
 from foveal.sources import BandSpec, Source, open_scene, parse_bands
 from foveal.sources.file import checked_kind
 from foveal.sources.panorama import check_span, place, strip
+from foveal.storage.digests import ImageId, digest
 
 OnLook = Callable[[Explorer], None]
 #: Options are checked by making an explorer for a scene of this size, which may be a panorama's.
 TRIAL_SIZE = (64, 32)
+#: An image with no file is known by a view of it, with sides of at most this many pixels.
+HASHED_SIDE = 2048
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -47,6 +58,9 @@ class Result(Run):
     scene: Scene | None = None
     source: Path | None = None
     settings: dict[str, Any] = field(default_factory=dict)
+    detector_title: str | None = None
+    version: str = foveal.__version__
+    image_id: ImageId | None = None
 
     def __repr__(self) -> str:
         return f"<Result of {self.image}: {len(self.objects)} objects in {len(self.looks)} looks>"
@@ -63,11 +77,21 @@ class Result(Run):
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle leaves the pixels behind."""
-        return vars(self) | {"scene": None}
+        return vars(self) | {"scene": None, "image_id": self._image_id}
 
     @property
     def subject(self) -> Subject:
-        return Subject(self, self.image, self.detector, self.scene, self.source, self.settings)
+        made = self.image, self.detector, self.scene, self.source, self.settings
+        return Subject(self, *made, self.detector_title, self.version)
+
+    @functools.cached_property
+    def _image_id(self) -> ImageId:
+        """Pixels are hashed only if the result is saved."""
+        if self.image_id or not self.scene:
+            return self.image_id or ImageId()
+        width, height = (min(side, HASHED_SIDE) for side in self.size)
+        view = self.scene.read((0, 0, *self.size), (width, height))
+        return ImageId(digest(repr(self.size).encode() + view.tobytes()))
 
     def save(
         self,
@@ -77,6 +101,9 @@ class Result(Run):
         annotations: str | Path | None = None,
     ) -> list[Path]:
         """Write `folder/<image>.json` and a picture, or the named formats. Returns the paths.
+
+        Another image's result is never replaced, nor a file that foveal didn't write or that was
+        edited since: either raises an error.
 
         Args:
             annotations: the COCO file whose ids to use. The default is one near the image.
@@ -88,7 +115,8 @@ class Result(Run):
 
             near, named = self.source and self.source.parent, annotations and Path(annotations)
             ids = CocoIds.find({self.image: self.source}, near, named or None)
-        return outputs.write(self.subject, Path(folder), names, ids)
+        subject = replace(self.subject, image_id=self._image_id)
+        return saving.save(subject, Path(folder), names, ids)
 
     def save_animation(self, path: str | Path) -> Path:
         """Write the looks one after another, as a GIF, WebP or PNG by the path's suffix."""
@@ -116,6 +144,9 @@ class Result(Run):
             scene=scene,
             source=_file_of(image),
             settings=stored.settings,
+            detector_title=stored.detector_title,
+            version=stored.version,
+            image_id=stored.image_id,
         )
 
 
@@ -210,6 +241,7 @@ class Pipeline:
             scene=scene,
             source=_file_of(origin),
             settings=self.settings,
+            detector_title=title_of(self.detector),
         )
 
     def _bounds(self, scene: Scene, name: str, origin: "Source | None") -> Placement | None:
@@ -260,10 +292,12 @@ def explore(
         return pipeline.run(pipeline.open(image), name or "image", image, on_look)
     checked_kind(source)
     _ = pipeline.detector  # a wrong one is refused before a large image is decoded
-    with ThreadPoolExecutor(1) as reader:
-        scene = reader.submit(pipeline.open, image)
+    with ThreadPoolExecutor(2) as readers:
+        scene = readers.submit(pipeline.open, image)
+        image_id = readers.submit(ImageId.of_file, source)
         pipeline.load()
-    return pipeline.run(scene.result(), name or source.name, source.absolute(), on_look)
+    result = pipeline.run(scene.result(), name or source.name, source.absolute(), on_look)
+    return replace(result, image_id=image_id.result())
 
 
 @functools.cache

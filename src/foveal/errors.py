@@ -49,8 +49,14 @@ def as_wrong_call() -> Iterator[None]:
     except InputError as error:
         raise UsageError(str(error)) from error
     except OSError as error:
-        cause = f"{error.filename}: {error.strerror}." if error.filename else str(error)
-        raise UsageError(cause) from error
+        raise UsageError(describe(error)) from error
+
+
+def describe(error: Exception) -> str:
+    """The message, which for the system's errors is the file and the cause."""
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    return str(error)
 
 
 def whole_number(name: str, value: int, least: int, most: float = math.inf) -> int:

@@ -59,6 +59,7 @@ def test_only_what_changed_is_done_again(folder, tmp_path):
     os.truncate(out / "x/a.png.json", 300)
     (out / "y/a.png.json").write_bytes(bytes(300))
     assert searched(folder, out) == ["a.jpg", "x/a.png", "y/a.png"]
+    searched(folder / "x", out := tmp_path / "one")
     for change in ({"min_confidence": 0.4}, {"classes": "red"}, {"bands": "3,2,1"}, {"batch": 2}):
         assert searched(folder / "x", out, **change) == ["a.png"]
 
@@ -82,7 +83,6 @@ def test_a_further_format_needs_no_search_and_a_stale_one_is_redrawn(folder, tmp
     searched(folder / "x", tmp_path)
     assert searched(folder / "x", tmp_path, formats="picture") == []
     both = picture.read_bytes()
-    os.utime(picture, (1, 1))
     searched(folder / "x", tmp_path, classes="red")
     assert searched(folder / "x", tmp_path, classes="red", formats="picture") == []
     assert picture.read_bytes() != both
@@ -138,3 +138,19 @@ def test_the_next_image_is_decoded_while_the_detector_works(folder, tmp_path, mo
 def test_workers_refuse_a_function_that_they_cannot_load(folder, tmp_path):
     with pytest.raises(UsageError, match="top of a module"):
         searched(folder, tmp_path, detector=lambda view: spots.find(view), workers=2)
+
+
+def test_another_version_shipped_model_or_input_size_is_noticed(folder, tmp_path, monkeypatch):
+    (shipped := tmp_path / "shipped").mkdir()
+    monkeypatch.setattr(job, "SHIPPED", shipped)
+    for change in (
+        lambda: None,
+        lambda: monkeypatch.setattr(foveal, "__version__", "9.0"),
+        lambda: (shipped / "any.bin").write_text("1"),
+        lambda: (shipped / "any.bin").write_text("2"),
+        lambda: monkeypatch.setattr(spots.find, "input_size", 320, raising=False),
+        lambda: monkeypatch.setattr(spots.find, "any_shape", True, raising=False),
+    ):
+        change()
+        assert searched(folder / "x", tmp_path / "out") == ["a.png"]
+        assert searched(folder / "x", tmp_path / "out") == []

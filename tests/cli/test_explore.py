@@ -8,6 +8,7 @@ import pytest
 import spots
 from onnx import helper
 
+import foveal
 from foveal.cli import main
 
 MODEL = ["--detector", "spots.onnx"]
@@ -43,6 +44,21 @@ def test_one_image(run):
     assert (stored["detector_calls"], stored["stopped"]) == (1, "budget")
     assert stored["looks"][0]["window"] == [0, 0, 960, 640]
     assert stored["objects"][0].keys() >= {"xyxy", "label", "confidence"}
+
+
+def test_the_figure_for_misses_says_what_it_counts_or_is_left_out(run):
+    _, lines = run("in/a.png", *MODEL, "--looks", "1")
+    assert lines[3].startswith("  Objects expected to be missed: ")
+    assert lines[3].endswith("counting only those that this detector could find.")
+    _, lines = run("in/a.png", *MODEL, "--looks", "1", "--retina", "laplacian", "--belief", "sum")
+    assert "Seen sharply" in lines[2] and "missed" not in "".join(lines)
+
+
+def test_the_version(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["foveal", "--version"])
+    with pytest.raises(SystemExit, match="0"):
+        main()
+    assert capsys.readouterr().out == f"foveal {foveal.__version__}\n"
 
 
 def test_a_folder_with_a_bad_file(run):
@@ -104,7 +120,8 @@ def test_after_a_kill_the_same_command_goes_on(run):
     assert len(before) >= 3
     assert run(*arguments)[0] == 0
     assert {path: path.stat().st_mtime_ns for path in before} == before
-    assert len(list(Path("out").iterdir())) == 2 * 13
+    assert len(list(Path("out").glob("[!.]*"))) == 2 * 13
+    assert list(Path("out").glob(".*")) == [Path("out/.foveal")]
 
 
 def test_ctrl_c_ends_it_quietly_with_the_shells_status(run, monkeypatch):

@@ -54,6 +54,27 @@ def test_authority_counts_only_the_labels_that_are_searched_for(run, tmp_path):
     assert " 0% |\n" not in table
 
 
+def test_evaluate_records_what_it_scored_and_replaces_nothing(run, tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/evaluation-2.png").write_text("mine")
+    for policy in ("raster", "random", "raster"):
+        _, table, _ = run(f"evaluate set --looks 1 --images 1 --policy {policy}")
+    assert "AP50, 500 boxes an image" in table
+    stored = {path.name: json.loads(path.read_text()) for path in tmp_path.glob("out/*.json")}
+    assert {name: (x["settings"]["policy"], x["detector"]) for name, x in stored.items()} == {
+        "evaluation.json": ("raster", "blocks"),
+        "evaluation-3.json": ("random", "blocks"),
+    }
+    assert (tmp_path / "out/evaluation-2.png").read_text() == "mine"
+
+
+def test_foveate_keeps_the_picture_of_another_image(run, tmp_path):
+    (tmp_path / "0.png").write_bytes((tmp_path / "set/images/1.png").read_bytes())
+    assert run("foveate set/images/0.png")[0] == run("foveate set/images/0.png --at 9,9")[0] == 0
+    status, _, said = run("foveate 0.png")
+    assert status == 1 and "belongs to another image" in said
+
+
 def test_evaluate_plots(run):
     pytest.importorskip("matplotlib")
     run("evaluate set --looks 2 --images 1")

@@ -152,3 +152,38 @@ def test_another_encoding_is_named(tmp_path):
     (lay_out(tmp_path, SPLIT) / "data.yaml").write_bytes(NAMES.encode("cp1252"))
     with pytest.raises(InputError, match="not UTF-8"):
         read_labelled(tmp_path)
+
+
+LISTED = SPLIT | {"data.yaml": "path: .\nval: lists/val.txt\n" + NAMES}
+
+
+@pytest.mark.parametrize("editor", EDITORS)
+@pytest.mark.parametrize(
+    "line",
+    [
+        "./../images/val/é.png",
+        "set/images/val/é.png",  # from the working folder
+        "{root}/set/images/val/é.png",
+        "images/val/é.png",
+        "data/images/val/é.png",
+        "data\\images\\val\\é.png",
+    ],
+)
+def test_the_lines_of_a_list_of_images(tmp_path, monkeypatch, line, editor):
+    monkeypatch.chdir(tmp_path)
+    listing = {"lists/val.txt": f"{line.format(root=tmp_path)}\n./gone.png\n"}
+    labelled = read_labelled(lay_out(tmp_path / "set", LISTED | listing, editor))
+    (image,) = labelled.images
+    assert image.path.samefile(tmp_path / "set/images/val/é.png")
+    np.testing.assert_allclose(image.truth.xyxy, BOX)
+    assert labelled.missing == ("./gone.png",)
+
+
+def test_a_line_that_could_name_two_images_or_names_none_is_refused(tmp_path, monkeypatch):
+    folder = lay_out(tmp_path / "set", LISTED | {"lists/val.txt": "images/val/é.png"})
+    monkeypatch.chdir(lay_out(tmp_path / "other", SPLIT))
+    with pytest.raises(InputError, match=r"could be .*other.* or .*set"):
+        read_labelled(folder)
+    lay_out(folder, {"lists/val.txt": "/elsewhere/a.png"})
+    with pytest.raises(InputError, match=r"None of the images .* such as /elsewhere/a\.png"):
+        read_labelled(folder)

@@ -10,6 +10,7 @@ from typing import Any
 from foveal import outputs
 from foveal.api import OnLook, Pipeline
 from foveal.batch import local
+from foveal.batch.claims import claiming
 from foveal.batch.inputs import Inputs
 from foveal.batch.job import Job
 from foveal.batch.job import Outcome as Outcome
@@ -19,12 +20,15 @@ from foveal.errors import (
     UsageError,
     as_wrong_call,
     check_option,
+    describe,
     known_options,
     whole_number,
 )
 from foveal.explorer import Explorer
-from foveal.outputs import FORMATS, Collection, Subject, result_json
+from foveal.outputs import FORMATS, Collection, Subject, result_json, saving
+from foveal.storage.digests import digest
 from foveal.storage.files import remove_partial
+from foveal.storage.receipts import Stamp
 
 PathSpec = str | os.PathLike[str]
 
@@ -78,6 +82,7 @@ class Batch:
                 named = Path(annotations) if annotations else None
                 self._ids = CocoIds.find(dict(self._inputs.items), self._inputs.root, named)
             _check_writable(self.out)
+        self._stamps: dict[str, Stamp] = {}
         #: The files about all the images, once `run` has ended.
         self.tables: list[Path] = []
 
@@ -91,32 +96,48 @@ class Batch:
         Args:
             on_look: called after each look that is made in this process.
         """
-        started = time.time()
-        done: set[str] = set()
         yield from (Outcome("", fault) for fault in self._inputs.faults)
-        for outcome in self._outcomes(on_look):
-            if outcome.counts is not None:
-                if self._ids and not done:  # now, and not after the last image
-                    self._ids.check(self._load(outcome.name))
-                done.add(outcome.name)
-                if self._ids and outcome.name not in self._ids.images and not outcome.error:
-                    fault = f"{outcome.name} isn't in {self._ids.path}, so it has no COCO results."
-                    outcome = replace(outcome, error=fault)
-            yield outcome
-        sources: dict[str, Path | None] = {n: p for n, p in self._inputs.items if n in done}
-        for name in self._formats if sources else ():
-            try:
-                self.tables += self._write_table(Collection(sources, self._load, self._ids), name)
-            except (InputError, OSError) as error:
-                yield Outcome("", str(error))
-        folders = {self.out, *((self.out / name).parent for name in done)}
+        if not self._inputs.items:
+            return
+        with as_wrong_call():
+            recipe = self._job.recipe
+        claims = {
+            name: digest(recipe + os.fsencode(os.path.realpath(path)))
+            for name, path in self._inputs.items
+        }
+        started = time.time()
+        self._stamps.clear()
+        with claiming(self.out, claims):
+            yield from map(self._recorded, self._outcomes(on_look))
+            yield from self._write_tables()
+        folders = {self.out, *((self.out / name).parent for name in self._stamps)}
         folders.update(folder for table in self.tables for folder in table.glob("**/"))
         remove_partial(folders, before=started)
 
+    def _recorded(self, outcome: Outcome) -> Outcome:
+        """Note an image's result for the tables, and add the fault if COCO's will lack it."""
+        if outcome.stamp is None:
+            return outcome
+        self._stamps[outcome.name] = outcome.stamp
+        if self._ids and len(self._stamps) == 1:  # now, and not after the last image
+            self._ids.check(self._load(outcome.name))
+        if self._ids and outcome.name not in self._ids.images and not outcome.error:
+            fault = f"{outcome.name} isn't in {self._ids.path}, so it has no COCO results."
+            return replace(outcome, error=fault)
+        return outcome
+
+    def _write_tables(self) -> Iterator[Outcome]:
+        done = [item for item in self._inputs.items if item.name in self._stamps]
+        stamps = [self._stamps[item.name] for item in done]
+        collection = Collection(dict(done), stamps, self._load, self._ids)
+        for name in self._formats if done else ():
+            try:
+                self.tables += self._write_table(collection, name)
+            except (InputError, OSError) as error:
+                yield from (Outcome("", fault) for fault in describe(error).splitlines())
+
     def _outcomes(self, on_look: OnLook | None) -> Iterator[Outcome]:
         items = self._inputs.items
-        if not items:
-            return iter(())
         if self._scheduler is not None:
             from foveal.batch.cluster import on_cluster
 
@@ -128,14 +149,17 @@ class Batch:
     def _write_table(self, collection: Collection, name: str) -> list[Path]:
         """One image alone has files of its own name, which the next command won't replace."""
         if self._inputs.single and FORMATS[name].table:
-            return outputs.write(next(iter(collection)), self.out, [name], self._ids)
+            return saving.save(next(iter(collection)), self.out, [name], self._ids)
         if not self._inputs.single and FORMATS[name].together:
-            return [outputs.write_together(collection, self.out, name)]
+            return [saving.save_together(collection, self.out, name)]
         return []
 
     def _load(self, name: str) -> Subject:
-        stored = result_json.read(outputs.path_of(self.out, name, "json"))
-        return replace(stored, source=self._inputs.root / name)
+        path = outputs.path_of(self.out, name, "json")
+        stored = result_json.read(path)
+        if stored.checksum != self._stamps[name].checksum:
+            raise InputError(f"{path} was changed during this run, so no table is made from it.")
+        return replace(stored, image=name, source=self._inputs.root / name)
 
 
 def explore_many(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from foveal.errors import UsageError, check_option
 from foveal.outputs import FORMATS
 from foveal.sources.listing import PICTURE, list_images
+from foveal.storage import receipts
 
 
 class Item(NamedTuple):
@@ -82,7 +83,8 @@ def _is_own_output(path: Path) -> bool:
         form.suffix for form in FORMATS.values() if form.suffix and name.endswith(form.suffix)
     )
     return (
-        name.endswith((PICTURE, ".coco.index.json"))
+        name.startswith(receipts.FOLDER)
+        or name.endswith((PICTURE, ".coco.index.json"))
         or any(name == form.together for form in FORMATS.values())
         or any(path.with_name(name.removesuffix(suffix) or name).is_file() for suffix in derived)
     )

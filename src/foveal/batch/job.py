@@ -1,7 +1,6 @@
 """The work on one image, which is the same in this process, in another and on a cluster."""
 
 import functools
-import hashlib
 import json
 import os
 import time
@@ -10,19 +9,20 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import foveal
 from foveal import api, outputs
 from foveal.batch.inputs import Item
 from foveal.core.threads import usable_cores
-from foveal.detectors import DetectorSpec, identity_of
-from foveal.errors import FovealError, InputError, UsageError, as_wrong_call
-from foveal.outputs import Subject, result_json
+from foveal.detectors import DetectorSpec, declared_input, identity_of
+from foveal.errors import FovealError, InputError, UsageError, as_wrong_call, describe
+from foveal.models.stored import SHIPPED
+from foveal.outputs import Subject, saving
 from foveal.protocols import Scene
 from foveal.retinas.aperture import Aperture
 from foveal.retinas.zoom import tiles
 from foveal.sources.file import checked_kind
-
-#: A larger file is known by its size, its time and this much of its start.
-MOST_HASHED = 256 * 2**20
+from foveal.storage import receipts
+from foveal.storage.digests import ImageId, digest, file_digest
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Outcome:
         resumed: whether an earlier run had done the search.
         tiling_calls, tile: the calls that tiling would make, at this many pixels.
         camera_seconds: what a simulated camera would have needed.
+        stamp: tells its result from any that takes its place.
     """
 
     name: str
@@ -52,6 +53,7 @@ class Outcome:
     expected_missed: float | None = None
     seen_sharply: float = 0.0
     camera_seconds: float | None = None
+    stamp: receipts.Stamp | None = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ class Prepared:
     there are formats that it `lacks`."""
 
     item: Item
+    image_id: ImageId = field(default_factory=ImageId)
     fingerprint: str | None = None
     earlier: Subject | None = None
     scene: Scene | None = None
@@ -107,7 +110,13 @@ class Job:
         calibration = self.pipeline.calibration
         settings = api.defaults() | {"input_size": None} | self.pipeline.options
         settings["calibration"] = calibration and asdict(calibration)
-        return json.dumps([self.identity, settings], default=_stable_repr).encode()
+        declared = {}
+        if not isinstance(self.detector, str | os.PathLike):  # a file's identity covers these
+            detector = self.pipeline.detector
+            declared = declared_input(detector) | {"names": getattr(detector, "names", None)}
+        shipped = [file_digest(path) for path in sorted(SHIPPED.rglob("*")) if path.is_file()]
+        parts = [foveal.__version__, shipped, self.identity, declared, settings]
+        return json.dumps(parts, default=_stable_repr).encode()
 
     def check(self) -> None:
         """A fault of the detector's is no image's, and ends the run."""
@@ -124,7 +133,7 @@ class Job:
             checked_kind(item.path)
         except InputError:
             return False
-        return not os.path.exists(outputs.path_of(self.out, item.name, "json"))  # noqa: PTH110
+        return not os.path.exists(self._path(item, "json"))  # noqa: PTH110
 
     def __call__(self, item: Item) -> Outcome:
         return self.finish(self.prepare(item))
@@ -132,20 +141,23 @@ class Job:
     def prepare(self, item: Item) -> Prepared:
         try:
             checked_kind(item.path)
-            paths = {name: outputs.path_of(self.out, item.name, name) for name in self.formats}
-            outputs.check_replaceable(paths["json"], "json")
-            fingerprint = self._fingerprint(item) if self.identity else None
-            earlier = _result_at(paths["json"], fingerprint)
-            lacks = self.formats
-            if earlier:  # a file older than the result is left from another
-                made = paths["json"].stat().st_mtime_ns
+            image_id, path = ImageId.of_file(item.path), self._path(item, "json")
+            earlier, fingerprint = saving.earlier_result(path), None
+            if self.identity:
+                fingerprint = digest(self.recipe + os.fsencode(f"{item.name} {image_id.content}"))
+            if earlier and fingerprint and earlier.fingerprint == fingerprint:
+                earlier = replace(earlier, image=item.name)
                 lacks = tuple(
                     name
-                    for name, path in paths.items()
-                    if not path.is_file() or path.stat().st_mtime_ns < made
+                    for name in self.formats[1:]
+                    if receipts.stamps_of(self._path(item, name)) != (earlier.stamp,)
                 )
-            scene = self.pipeline.open(item.path) if lacks else None
-            return Prepared(item, fingerprint, earlier, scene, lacks)
+                scene = self.pipeline.open(item.path) if lacks else None
+                return Prepared(item, image_id, fingerprint, earlier, scene, lacks)
+            scene = self.pipeline.open(item.path)
+            if earlier:  # now, and not after a search that can't be saved
+                saving.check_replaceable(earlier, path, image_id, scene.size)
+            return Prepared(item, image_id, fingerprint, None, scene, self.formats)
         except Exception as error:
             return Prepared(item, error=_describe(error, item))
 
@@ -161,8 +173,10 @@ class Job:
                 assert scene
                 started = time.perf_counter()
                 subject = self.pipeline.run(scene, item.name, item.path, on_look).subject
-                subject = replace(subject, fingerprint=prepared.fingerprint)
-                outputs.write(subject, self.out, ["json"])
+                subject = replace(
+                    subject, image_id=prepared.image_id, fingerprint=prepared.fingerprint
+                )
+                subject = saving.save_result(subject, self.out)
                 outcome = replace(outcome, seconds=time.perf_counter() - started)
             elif prepared.lacks:
                 settings = self.pipeline.settings
@@ -178,20 +192,14 @@ class Job:
         for name in self.formats:
             try:
                 if name != "json" and name in prepared.lacks:
-                    outputs.write(subject, self.out, [name])
-                outcome.files.append(outputs.path_of(self.out, subject.image, name))
+                    saving.save(subject, self.out, [name])
+                outcome.files.append(self._path(prepared.item, name))
             except Exception as error:
                 outcome = replace(outcome, error=_describe(error, prepared.item))
         return outcome
 
-    def _fingerprint(self, item: Item) -> str:
-        digest = hashlib.sha256(self.recipe + os.fsencode(item.name))
-        with item.path.open("rb") as file:
-            while file.tell() < MOST_HASHED and (block := file.read(2**20)):
-                digest.update(block)
-            if (facts := os.fstat(file.fileno())).st_size > MOST_HASHED:
-                digest.update(f"{facts.st_size} {facts.st_mtime_ns}".encode())
-        return digest.hexdigest()[:32]
+    def _path(self, item: Item, name: str) -> Path:
+        return outputs.path_of(self.out, item.name, name)
 
 
 def _stable_repr(value: object) -> Any:
@@ -199,18 +207,8 @@ def _stable_repr(value: object) -> Any:
     return value.tolist() if hasattr(value, "tolist") else repr(value)
 
 
-def _result_at(path: Path, fingerprint: str | None) -> Subject | None:
-    if not (fingerprint and path.is_file()):
-        return None
-    try:
-        stored = result_json.read(path)
-    except InputError:
-        return None
-    return stored if stored.fingerprint == fingerprint else None
-
-
 def _summarised(outcome: Outcome, subject: Subject) -> Outcome:
-    run, tile = subject.run, Aperture.of(subject.settings["input_size"]).size
+    run, tile = subject.run, Aperture.of(subject.settings.get("input_size", 640)).size
     count = len(tiles(run.size, tile))
     return replace(
         outcome,
@@ -222,12 +220,13 @@ def _summarised(outcome: Outcome, subject: Subject) -> Outcome:
         expected_missed=run.expected_missed,
         seen_sharply=run.seen_sharply,
         camera_seconds=subject.camera_seconds,
+        stamp=subject.stamp,
     )
 
 
 def _describe(error: Exception, item: Item) -> str:
     """One line that names the image."""
-    cause = " ".join(str(error).splitlines())
+    cause = " ".join(describe(error).splitlines())
     if not isinstance(error, FovealError | OSError):
         cause = f"{type(error).__name__}: {cause}"
     return cause if item.path.name in cause else f"{item.path}: {cause}"

@@ -7,8 +7,9 @@ from typing import Any
 
 import click
 
+from foveal import __version__
 from foveal.cli import authority, calibrate, evaluate, explore, foveate, reproduce, search
-from foveal.errors import FovealError, UsageError
+from foveal.errors import FovealError, UsageError, describe
 
 
 class Commands(click.Group):
@@ -22,7 +23,7 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly
         except (FovealError, OSError) as error:
-            print(f"foveal: {error}", file=sys.stderr)
+            print(f"foveal: {describe(error)}", file=sys.stderr)
             sys.exit(2 if isinstance(error, UsageError) else 1)
         except KeyboardInterrupt:
             sys.exit(130)
@@ -41,6 +42,7 @@ app = Commands(
         reproduce.reproduce,
     ],
 )
+click.version_option(__version__, prog_name="foveal", message="%(prog)s %(version)s")(app)
 
 
 def main() -> None:

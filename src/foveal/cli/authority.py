@@ -54,6 +54,7 @@ def authority(
     from foveal.evaluation.authority import control_authority
     from foveal.labelled.data import Truth
     from foveal.sources import list_images
+    from foveal.storage.files import numbered
 
     try:
         speeds = [float(slew) for slew in slews.split(",")]
@@ -83,6 +84,7 @@ def authority(
         **settings,
     )
     print(result.table())
-    result.plot(out / "authority.png")
-    say(f"Shares of {result.reference}. Wrote {out / 'authority.png'}")
+    plot = next(path for path in numbered(out / "authority.png") if not path.exists())
+    result.plot(plot)
+    say(f"Shares of {result.reference}. Wrote {plot}")
     sys.exit(skipped.status)

@@ -36,7 +36,10 @@ from foveal.errors import UsageError
 def evaluate(
     folder: Path, out: Path, detector: str, calibration: Path | None, cache: bool, **settings: Any
 ) -> None:
-    """Print and plot AP, AP50 and F1 after each look, on images with COCO or YOLO labels."""
+    """Print and plot AP, AP50 and F1 after each look, on images with COCO or YOLO labels.
+
+    AP reads the 500 most confident boxes of each image.
+    """
     from foveal.evaluation import curves
 
     skipped = options.Skipped()
@@ -50,10 +53,13 @@ def evaluate(
     )
     print(evaluation)
     say(f"{evaluation.images} images, {evaluation.calls:.1f} calls each; % with 95% intervals.")
-    evaluation.save(out / "evaluation.json")
+    figures = evaluation.place_in(out)
+    plot = figures.with_suffix(".png")
+    evaluation.save(figures)
     try:
-        evaluation.plot(out / "evaluation.png")
-        say(f"Wrote {out / 'evaluation.json'}, {out / 'evaluation.png'}")
+        if not plot.exists():  # else it is of these very figures
+            evaluation.plot(plot)
+        say(f"Wrote {figures}, {plot}")
     except UsageError as error:
-        say(f"Wrote {out / 'evaluation.json'}, but no plot. {error}")
+        say(f"Wrote {figures}, but no plot. {error}")
     sys.exit(skipped.status)

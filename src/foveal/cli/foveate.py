@@ -39,9 +39,12 @@ def foveate(
 
     from foveal.core import names
     from foveal.retinas import foveation
+    from foveal.storage import receipts
+    from foveal.storage.digests import ImageId
     from foveal.storage.files import replacing
 
     kind = names.kind_of(retina)
+    named = out is not None
     out = out or Path("out", f"{image.name}.{kind}{'-cortex' * cortex}.png")
     if out.suffix.lower() not in SUFFIXES:
         raise UsageError(f"--out names a picture, which ends in one of {', '.join(SUFFIXES)}.")
@@ -55,6 +58,7 @@ def foveate(
     encoded, content = cv2.imencode(out.suffix, cv2.cvtColor(view, cv2.COLOR_RGB2BGR, view))
     if not encoded:
         raise UsageError(f"The picture is too large for {out.suffix}. Write it as .png.")
-    with replacing(out) as scratch:
+    stamp = receipts.Stamp(image.name, ImageId.of_file(image), checksum="")
+    with replacing(out) if named else receipts.writing(out, [stamp], opening=b"\x89PNG") as scratch:
         scratch.write_bytes(content.data)
     say(f"Wrote {out}, {view.shape[1]}×{view.shape[0]}")

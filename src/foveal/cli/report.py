@@ -83,7 +83,7 @@ def _in_full(outcome: Outcome) -> str:
     when = "an earlier run" if outcome.resumed else f"{outcome.seconds:.1f} s"
     if outcome.camera_seconds is not None:
         when += f" ({outcome.camera_seconds:.1f} s of the camera's time)"
-    missed = ""
+    reason, missed = REASONS.get(str(outcome.stopped), outcome.stopped), ""
     if outcome.expected_missed is not None:
         missed = (
             f"  Objects expected to be missed: {outcome.expected_missed:.1f}, "
@@ -93,7 +93,7 @@ def _in_full(outcome: Outcome) -> str:
         f"{outcome.name}: {_found(outcome.counts or {})}\n"
         f"  Detector calls: {outcome.detector_calls} in {when}; "
         f"tiling at {outcome.tile} px would make {outcome.tiling_calls}.\n"
-        f"  Stopped as {REASONS[str(outcome.stopped)]}. Seen sharply: {outcome.seen_sharply:.0%}.\n"
+        f"  Stopped as {reason}. Seen sharply: {outcome.seen_sharply:.0%}.\n"
         f"{missed}  Wrote {', '.join(map(str, outcome.files))}"
     )
 

@@ -9,24 +9,38 @@ from typing import Any
 
 import numpy as np
 
-from foveal.api import Pipeline, explore
+import foveal
+from foveal.api import Pipeline, defaults, explore
 from foveal.calibration.scope import labels_for, spread
 from foveal.core.classes import ClassSpec
-from foveal.detectors import DetectorSpec, load_detector
+from foveal.detectors import DetectorSpec, declared_input, load_detector, name_of, title_of
 from foveal.errors import InputError, known_options, whole_number
 from foveal.evaluation import plots
 from foveal.evaluation.cells import CellTruth
-from foveal.evaluation.metrics import Judged, Ranking, centred, mean_over_images, resamples
+from foveal.evaluation.metrics import (
+    MOST_BOXES,
+    Judged,
+    Ranking,
+    centred,
+    mean_over_images,
+    resamples,
+)
 from foveal.evaluation.plots import Line, Panel
 from foveal.evaluation.tables import table
 from foveal.explorer import Explorer
 from foveal.labelled.data import Truth
-from foveal.storage.files import replacing
+from foveal.models.stored import Calibration
+from foveal.outputs.result_json import plain
+from foveal.storage.files import numbered, replacing
 
 FORMAT = 1
 TITLES = {"ap": "AP", "ap50": "AP50", "f1": "F1", "cell_f1": "Cell F1"}
+#: For the table, which may be copied without its caption.
+HEADINGS = TITLES | {key: f"{TITLES[key]}, {MOST_BOXES} boxes an image" for key in ("ap", "ap50")}
 #: Average precision reads the objects down to this confidence.
 FAINTEST = 0.001
+#: The settings that a plot's title names.
+PARTS = ("preset", "retina", "belief", "policy")
 MOST_LOOKS, DRAWS = 1000, 200
 
 
@@ -36,11 +50,16 @@ class Evaluation:
     Attributes:
         curves: for each key of `TITLES`, its percentage after each look, with a 95% interval.
         calls: the mean number of detector calls made; searches that ran out made fewer.
+        folder, detector, detector_title, settings: what was evaluated; see `Subject`.
     """
 
     images: int
     calls: float
     curves: dict[str, Line]
+    folder: str
+    detector: str
+    detector_title: str
+    settings: dict[str, Any]
 
     def __str__(self) -> str:
         def cell(one: Line, row: int) -> str:
@@ -50,19 +69,39 @@ class Evaluation:
             [str(look), *(cell(self.curves[key], row) for key in TITLES)]
             for row, look in enumerate(self.curves["ap"]["x"])
         ]
-        return table(["Look", *TITLES.values()], rows)
+        return table(["Look", *HEADINGS.values()], rows)
 
     def save(self, path: str | Path) -> None:
         """Write the figures as JSON."""
         with replacing(Path(path)) as scratch:
-            scratch.write_text(json.dumps({"format": FORMAT, **vars(self)}) + "\n")
+            scratch.write_text(self._json())
+
+    def place_in(self, folder: Path) -> Path:
+        """Where in a folder its JSON, and a plot of the same stem, replace nothing else."""
+
+        def is_free(path: Path) -> bool:
+            if path.is_file():
+                return path.read_text(errors="replace") == self._json()
+            return not (os.path.lexists(path) or os.path.lexists(path.with_suffix(".png")))
+
+        return next(filter(is_free, numbered(folder / "evaluation.json")))
 
     def plot(self, path: str | Path) -> None:
+        groups = {
+            f"Average precision, of {MOST_BOXES} boxes an image": ["ap", "ap50"],
+            "F1": ["f1", "cell_f1"],
+        }
         panels = [
             Panel(title=title, x="Looks", y="%", lines={TITLES[k]: self.curves[k] for k in keys})
-            for title, keys in (("Average precision", ["ap", "ap50"]), ("F1", ["f1", "cell_f1"]))
+            for title, keys in groups.items()
         ]
-        plots.draw(f"{self.images} images, with 95% intervals", panels, Path(path))
+        parts = [f"{k} {self.settings[k]}" for k in PARTS if self.settings[k]] or ["default policy"]
+        subject = ", ".join([self.detector_title, *parts])
+        plots.draw(f"{subject}\n{self.images} images, with 95% intervals", panels, Path(path))
+
+    def _json(self) -> str:
+        header = {"format": FORMAT, "version": foveal.__version__, "boxes_per_image": MOST_BOXES}
+        return json.dumps(header | vars(self)) + "\n"
 
 
 class Marks:
@@ -136,4 +175,17 @@ def evaluate(
         raise InputError(f"{folder} has no image that can be evaluated.")
     weights = resamples(len(marks), np.random.default_rng(0), DRAWS)
     curves = {key: plots.line(curve(marks, key, looks, weights)) for key in TITLES}
-    return Evaluation(len(marks), float(np.mean([len(one.judged) for one in marks])), curves)
+    settings = plain(
+        defaults() | declared_input(detect) | {k: v for k, v in options.items() if k != "detector"}
+    )
+    if isinstance(fitted := options.get("calibration"), Calibration):
+        settings["calibration"] = fitted.source
+    return Evaluation(
+        images=len(marks),
+        calls=float(np.mean([len(one.judged) for one in marks])),
+        curves=curves,
+        folder=os.fspath(folder),
+        detector=name_of(detect),
+        detector_title=title_of(detect),
+        settings=settings,
+    )

@@ -47,7 +47,8 @@ def save(figure: Any, path: Path) -> None:
 def draw(title: str, panels: Sequence[Panel], path: Path) -> None:
     """Panels side by side. A band is a line's 95% interval."""
     figure = new_figure(max(4.6 * len(panels), 6.5), 4.2)
-    figure.suptitle(title)
+    # It may hold a file's name, with a $ or with bytes that are no text.
+    figure.suptitle(title.encode(errors="replace").decode(), parse_math=False)
     names = list(dict.fromkeys(name for panel in panels for name in panel["lines"]))
     for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
         for name, one in panel["lines"].items():

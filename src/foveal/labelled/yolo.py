@@ -26,7 +26,13 @@ log = logging.getLogger(__name__)
 def read_folder(folder: Path, description: Path | None = None) -> LabelledSet | None:
     """An image with no label file is one with nothing in it, as in training."""
     description = description or _description_in(folder)
-    images = (_splits(description) if description else []) or list_images(folder)
+    images, missing = _splits(description) if description else ([], [])
+    if missing and not images:
+        raise InputError(
+            f"None of the images that {description} lists exists, such as {missing[0]}. "
+            "A line that begins with ./ is looked for beside its list."
+        )
+    images = images or list_images(folder)
     files = [label_file(image) for image in images]
     if not any(files):
         if description and description.suffix.lower() in YAML:
@@ -44,7 +50,7 @@ def read_folder(folder: Path, description: Path | None = None) -> LabelledSet | 
         LabelledImage(image, _truth(file, image, names, keypoints))
         for image, file in zip(images, files, strict=True)
     ]
-    return LabelledSet(labelled, {name: [name] for name in names.values()})
+    return LabelledSet(labelled, {name: [name] for name in names.values()}, tuple(missing))
 
 
 def class_names(description: Path) -> dict[int, str]:
@@ -91,11 +97,12 @@ def _settings(description: Path) -> dict[str, Any]:
     return settings if isinstance(settings, dict) else {}
 
 
-def _splits(description: Path) -> list[Path]:
-    """The images of `train`, `val` and `test`, each a folder, a list in a file, or several."""
+def _splits(description: Path) -> tuple[list[Path], list[str]]:
+    """The images of `train`, `val` and `test`, each a folder, a list in a file, or several;
+    and the lines of those lists that name no file."""
     folder, settings = description.parent, _settings(description)
     images: list[Path] = []
-    absent = []
+    absent, missing = [], []
     roots = (folder / str(settings.get("path", "")).strip(), folder)
     for split in ("train", "val", "test"):
         entries = settings.get(split) or []
@@ -107,14 +114,43 @@ def _splits(description: Path) -> list[Path]:
             if place and place.is_dir():
                 images += list_images(place)
             elif place:
-                images += [place.parent / line.replace("\\", "/") for line in read_names(place)]
+                for line in filter(None, map(str.strip, read_lines(place))):
+                    if image := _listed_image(line, place, roots):
+                        images.append(image)
+                    else:
+                        missing.append(line)
             else:
                 absent.append(name)
     if images and absent:  # with none found, every image under the folder is used
         log.warning(
             "Left out %s, which %s names and %s lacks.", ", ".join(absent), description, folder
         )
-    return list(dict.fromkeys(images))
+    # A split's folder and a list may name one image in two ways.
+    return list({os.path.abspath(image): image for image in images}.values()), missing  # noqa: PTH100
+
+
+def _listed_image(line: str, listing: Path, roots: tuple[Path, ...]) -> Path | None:
+    """The file that a line of a list such as `train.txt` names.
+
+    Ultralytics reads `./a.jpg` from the list's folder, and `a.jpg` from the working folder. Other
+    tools read that from the dataset's, which Datumaro and CVAT write as `data/`.
+    """
+    name = line.replace("\\", "/")
+    if name.startswith("./"):
+        return _first_file([listing.parent], [name])
+    usual = _first_file([Path()], [name])
+    in_dataset = _first_file([listing.parent, *roots], [name, name.removeprefix("data/")])
+    if usual and in_dataset and not usual.samefile(in_dataset):
+        raise InputError(
+            f"In {listing}, {line!r} could be {usual.absolute()} or {in_dataset.absolute()}. "
+            "Begin the lines with ./ for the list's own folder, or write whole paths."
+        )
+    return in_dataset or usual
+
+
+def _first_file(folders: list[Path], names: list[str]) -> Path | None:
+    spellings = [spelling for name in names for spelling in (name, composed(name))]
+    return next((f / name for name in spellings for f in folders if (f / name).is_file()), None)
 
 
 def _truth(file: Path | None, image: Path, names: dict[int, str], keypoints: bool) -> Truth:

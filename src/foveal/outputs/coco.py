@@ -9,8 +9,8 @@ from typing import Any
 from foveal.detectors.names import COCO_IDS
 from foveal.errors import UsageError
 from foveal.labelled.coco import CocoFile, find_files
+from foveal.outputs import COCO_INDEX, COCO_INDEX_OPENING, FORMATS
 from foveal.outputs.subject import Collection, Subject
-from foveal.storage.files import PARTIAL, replacing
 from foveal.storage.text import composed
 
 
@@ -64,13 +64,13 @@ class CocoIds:
 def write_all(collection: Collection, path: Path) -> None:
     """An object whose image or class has no id in the user's file is left out."""
     index = _Index(list(collection.sources))
-    with replacing(path, PARTIAL) as scratch, scratch.open("w") as file:
+    with collection.writing(path, FORMATS["coco"].opening) as scratch, scratch.open("w") as file:
         file.write("[")
         for number, entry in enumerate(_entries(collection, index)):
             file.write(("," if number else "") + "\n" + json.dumps(entry))
         file.write("\n]\n")
     if not collection.ids:
-        with replacing(path.with_suffix(".index.json"), PARTIAL) as scratch:
+        with collection.writing(path.with_suffix(COCO_INDEX), COCO_INDEX_OPENING) as scratch:
             scratch.write_text(json.dumps(index.dataset()) + "\n")
 
 

@@ -3,8 +3,8 @@
 import csv
 from pathlib import Path
 
+from foveal.outputs import FORMATS
 from foveal.outputs.subject import Collection
-from foveal.storage.files import PARTIAL, replacing
 
 COLUMNS = ("object", "image", "label", "confidence", "x0", "y0", "x1", "y1")
 #: Further columns, in degrees, of a table that has a panorama or a camera in it.
@@ -15,7 +15,7 @@ FORMULA = tuple("=+-@＝＋－＠")
 
 def write_all(collection: Collection, path: Path) -> None:
     with (
-        replacing(path, PARTIAL) as scratch,
+        collection.writing(path, FORMATS["csv"].opening) as scratch,
         # Excel reads accents rightly only after a byte-order mark.
         scratch.open("w", newline="", encoding="utf-8-sig", errors="backslashreplace") as file,
     ):

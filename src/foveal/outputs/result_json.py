@@ -5,139 +5,213 @@ import os
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from foveal.core.detections import WEAKEST_CUE, Detections
-from foveal.core.record import Gaze, Look, Objects, Run
+from foveal.core.record import Gaze, Look, Objects, Run, Size
 from foveal.errors import InputError
+from foveal.outputs.result_schema import (
+    FORMAT,
+    Header,
+    Options,
+    StoredDetections,
+    StoredLook,
+    StoredObject,
+    StoredResult,
+)
 from foveal.outputs.subject import Subject
+from foveal.storage.digests import ImageId, digest
+from foveal.storage.text import read_json
 
-FORMAT = 1
+#: The release whose results name no version.
+FIRST_VERSION = "0.1.0"
 
 
-def write(subject: Subject, path: Path) -> None:
-    run, objects = subject.run, subject.run.objects
-    # Looks name their classes by place in one of these lists, of which there is usually one.
-    vocabularies = list(dict.fromkeys(look.detections.names for look in run.looks))
-    stored = {
-        "format": FORMAT,
-        "image": subject.image,
-        "width": run.size[0],
-        "height": run.size[1],
-        "detector": subject.detector,
-        "settings": subject.settings,
-        "method": run.method,
-        "fingerprint": subject.fingerprint,
-        "detector_calls": run.detector_calls,
-        "stopped": run.stopped,
-        "expected_missed": run.expected_missed and round(run.expected_missed, 3),
-        "seen_sharply": round(run.seen_sharply, 4),
-        "objects": [
-            {
-                "xyxy": box,
-                **({"yaw": on[0], "pitch": on[1], "angular_size": on[2:]} if on else {}),
-                "label": label,
-                "confidence": confidence,
-                "distribution": {objects.names[k]: p for k, p in distribution},
-                "looks": looks,
-            }
-            for (label, confidence, box), on, distribution, looks in zip(
-                subject.rows(),
-                subject.angles(),
-                _sparse(objects.distribution, 5e-5),
-                objects.looks,
-                strict=True,
-            )
-        ],
-        "classes": objects.names,
-        "detector_classes": vocabularies,
-        "looks": [_look(look, vocabularies) for look in run.looks],
-    }
-    if (seconds := subject.camera_seconds) is not None:
-        stored = {"format": FORMAT, "camera_seconds": round(seconds, 3)} | stored
-    path.write_text(json.dumps(stored, allow_nan=False, default=_plain) + "\n")
+def encode(subject: Subject) -> tuple[str, str]:
+    """The file's text, and its checksum."""
+    content = msgspec.to_builtins(_stored(subject))
+    content["checksum"] = checksum = _checksum(content)
+    return json.dumps(content, allow_nan=False) + "\n", checksum
 
 
 def read(path: Path) -> Subject:
     try:
-        stored = json.loads(path.read_bytes())
-        if stored["format"] == FORMAT:
-            made = {key: stored[key] for key in ("image", "detector", "settings", "fingerprint")}
-            return Subject(_run(stored), **made)
+        content = read_json(path)
     except OSError as error:
         raise InputError(f"{path} can't be read: {error.strerror}.") from error
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise InputError(f"{path} is not a result of foveal's.") from error
-    raise InputError(f"{path} has format {stored['format']}, which needs a newer foveal.")
-
-
-def _plain(value: object) -> Any:
-    """A setting that JSON has no form for."""
-    if isinstance(value, np.generic | np.ndarray):
-        return value.tolist()
-    return os.fspath(value) if isinstance(value, os.PathLike) else type(value).__name__
-
-
-def _look(look: Look, vocabularies: list[tuple[str, ...]]) -> dict[str, Any]:
-    found = look.detections
-    place = vars(look.gaze) | ({} if look.gaze.fov is None else {"window": None})
-    return {
-        **{key: value for key, value in place.items() if value is not None},
-        "detections": {
-            "classes": vocabularies.index(found.names),
-            "exclusive": found.exclusive,
-            "partial": found.partial,
-            "xyxy": _rounded(found.xyxy, 2),
-            "scores": _sparse(found.scores, WEAKEST_CUE / 2),
-        },
-    }
-
-
-def _run(stored: dict[str, Any]) -> Run:
-    names, entries = tuple(stored["classes"]), stored["objects"]
-    shares = [[(names.index(k), p) for k, p in e["distribution"].items()] for e in entries]
-    size, method = (stored["width"], stored["height"]), stored.get("method", {})
-    angles = None
-    if "panorama" in method:
-        angles = np.reshape([(e["yaw"], e["pitch"], *e["angular_size"]) for e in entries], (-1, 4))
-    objects = Objects(
-        xyxy=np.array([entry["xyxy"] for entry in entries], float).reshape(-1, 4),
-        labels=[entry["label"] for entry in entries],
-        confidence=np.array([entry["confidence"] for entry in entries], float),
-        distribution=_dense(shares, len(names)),
-        names=names,
-        looks=[tuple(entry["looks"]) for entry in entries],
-        angles=angles,
+    try:
+        if (layout := msgspec.convert(content, Header).format) > FORMAT:
+            raise InputError(f"{path} has format {layout}, which needs a newer foveal.")
+        stored = msgspec.convert(content, StoredResult)
+        for options in (stored.settings, stored.method):
+            msgspec.convert(options, Options)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path} is not a result of foveal's: {error}.") from error
+    checksum = _checksum(content)
+    return Subject(
+        _run(stored),
+        stored.image,
+        stored.detector,
+        settings=_settings(stored),
+        detector_title=stored.detector_title,
+        version=stored.version or FIRST_VERSION,
+        image_id=stored.image_id or ImageId(),
+        fingerprint=stored.fingerprint,
+        checksum=checksum,
+        edited=stored.checksum not in (None, checksum),
     )
-    looks = []
-    for entry in stored["looks"]:
-        found = entry.pop("detections")
-        classes = stored["detector_classes"][found["classes"]]
-        scores = _dense(found["scores"], len(classes))
-        place: dict[str, Any] = {
-            k: tuple(v) if isinstance(v, list) else v for k, v in entry.items()
-        }
-        place.setdefault("window", (0, 0, *size))
-        detections = Detections(
-            found["xyxy"], scores, classes, found["exclusive"], found["partial"]
+
+
+def _checksum(content: dict[str, Any]) -> str:
+    """The same for any spacing, order of keys and spelling of numbers."""
+    values = {key: content[key] for key in content.keys() - {"checksum", "fingerprint"}}
+    return digest(json.dumps(_as_floats(values), sort_keys=True).encode())
+
+
+def _as_floats(values: dict[str, Any]) -> Any:
+    return json.loads(json.dumps(values), parse_int=float)
+
+
+def _stored(subject: Subject) -> StoredResult:
+    run, seconds = subject.run, subject.camera_seconds
+    # Looks name their classes by place in one of these lists, of which there is usually one.
+    vocabularies = list(dict.fromkeys(look.detections.names for look in run.looks))
+    return StoredResult(
+        format=FORMAT,
+        image=subject.image,
+        width=run.size[0],
+        height=run.size[1],
+        version=subject.version,
+        detector=subject.detector,
+        detector_title=subject.detector_title,
+        settings=plain(subject.settings),
+        method=plain(run.method),
+        image_id=subject.image_id,
+        fingerprint=subject.fingerprint,
+        detector_calls=run.detector_calls,
+        camera_seconds=None if seconds is None else round(seconds, 3),
+        stopped=run.stopped,
+        expected_missed=None
+        if run.expected_missed is None
+        else round(float(run.expected_missed), 3),
+        seen_sharply=round(float(run.seen_sharply), 4),
+        objects=_stored_objects(subject),
+        classes=list(map(str, run.objects.names)),
+        detector_classes=list(map(list, vocabularies)),
+        looks=[_stored_look(look, vocabularies) for look in run.looks],
+    )
+
+
+def plain(values: dict[str, Any]) -> dict[str, Any]:
+    """Options as JSON holds them. A part that was given as an object keeps only a name."""
+
+    def convert(value: object) -> Any:
+        if isinstance(value, np.generic | np.ndarray):
+            return value.tolist()
+        if isinstance(value, os.PathLike):
+            return os.fspath(value)
+        return getattr(value, "__name__", type(value).__name__)
+
+    return json.loads(json.dumps(values, default=convert))
+
+
+def _stored_objects(subject: Subject) -> list[StoredObject]:
+    objects, entries = subject.run.objects, []
+    distributions = _sparse(objects.distribution, 5e-5)
+    for (label, confidence, (x0, y0, x1, y1)), angles, distribution, looks in zip(
+        subject.rows(), subject.angles(), distributions, objects.looks, strict=True
+    ):
+        entry = StoredObject(
+            xyxy=(x0, y0, x1, y1),
+            label=str(label),
+            confidence=confidence,
+            distribution={str(objects.names[k]): p for k, p in distribution},
+            looks=list(map(int, looks)),
         )
-        looks.append(Look(Gaze(**place), detections))
-    ending = (stored[key] for key in ("stopped", "expected_missed", "seen_sharply"))
-    return Run(size, objects, tuple(looks), *ending, method=method)
+        if angles:
+            entry.yaw, entry.pitch, width, height = angles
+            entry.angular_size = width, height
+        entries.append(entry)
+    return entries
 
 
-def _rounded(values: np.ndarray, digits: int) -> list[Any]:
-    return values.astype(float).round(digits).tolist()
+def _stored_look(look: Look, vocabularies: list[tuple[str, ...]]) -> StoredLook:
+    found = look.detections
+    detections = StoredDetections(
+        classes=vocabularies.index(found.names),
+        exclusive=found.exclusive,
+        partial=found.partial,
+        xyxy=found.xyxy.astype(float).round(2).tolist(),
+        scores=_sparse(found.scores, WEAKEST_CUE / 2),
+    )
+    gaze = look.gaze
+    place = {
+        "window": gaze.window if gaze.fov is None else None,
+        "view_size": gaze.view_size,
+        "fixation": gaze.fixation,
+        "yaw": gaze.yaw,
+        "pitch": gaze.pitch,
+        "fov": gaze.fov,
+    }
+    return StoredLook(**plain(place), detections=detections)
+
+
+def _settings(stored: StoredResult) -> dict[str, Any]:
+    """The order of the classes, which sorting the keys loses, is that of `classes`."""
+    if not (pools := stored.settings.get("classes")):
+        return stored.settings
+    ordered = {label: pools[label] for label in stored.classes if label in pools}
+    return stored.settings | {"classes": ordered | pools}
+
+
+def _run(stored: StoredResult) -> Run:
+    size = stored.width, stored.height
+    looks = tuple(_look(entry, stored.detector_classes, size) for entry in stored.looks)
+    ending = stored.stopped, stored.expected_missed, stored.seen_sharply
+    return Run(size, _objects(stored), looks, *ending, method=stored.method)
+
+
+def _objects(stored: StoredResult) -> Objects:
+    """A label that was edited may be of a new class."""
+    entries = stored.objects
+    shares = [entry.distribution or {entry.label: 1.0} for entry in entries]
+    labels = [entry.label for entry in entries]
+    names = tuple(dict.fromkeys([*stored.classes, *labels, *(k for row in shares for k in row)]))
+    column = {name: number for number, name in enumerate(names)}
+    angles = None
+    if "panorama" in stored.method:
+        angles = np.array([(e.yaw, e.pitch, *(e.angular_size or ())) for e in entries], float)
+    return Objects(
+        xyxy=np.array([entry.xyxy for entry in entries], float).reshape(-1, 4),
+        labels=labels,
+        confidence=np.array([entry.confidence for entry in entries], float),
+        distribution=_dense([[(column[k], row[k]) for k in row] for row in shares], len(names)),
+        names=names,
+        looks=[tuple(entry.looks or ()) for entry in entries],
+        angles=None if angles is None else angles.reshape(-1, 4),
+    )
+
+
+def _look(entry: StoredLook, vocabularies: list[list[str]], size: Size) -> Look:
+    found, window = entry.detections, entry.window or (0, 0, *size)
+    names = vocabularies[found.classes]
+    scores = _dense(found.scores, len(names))
+    return Look(
+        Gaze(window, entry.view_size, entry.fixation, entry.yaw, entry.pitch, entry.fov),
+        Detections(found.xyxy, scores, names, found.exclusive, found.partial),
+    )
 
 
 def _sparse(table: np.ndarray, least: float) -> list[list[tuple[int, float]]]:
     """Each row as (column, value) pairs, the largest first, without the values below `least`."""
     rows, columns = (table >= least).nonzero()
-    order = np.argsort(-table[rows, columns], kind="stable")
-    rows, columns = rows[order], columns[order]
-    values = _rounded(table[rows, columns], 5)
+    values = table[rows, columns].astype(float).round(5)
+    order = np.argsort(-values, kind="stable")
     sparse: list[list[tuple[int, float]]] = [[] for _ in table]
-    for row, column, value in zip(rows.tolist(), columns.tolist(), values, strict=True):
+    for row, column, value in zip(
+        *(x[order].tolist() for x in (rows, columns, values)), strict=True
+    ):
         sparse[row].append((column, value))
     return sparse
 

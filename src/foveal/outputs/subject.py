@@ -1,14 +1,18 @@
 """What every format is written from."""
 
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import foveal
 from foveal.core.camera import Camera
 from foveal.core.record import Run
 from foveal.errors import UsageError
 from foveal.protocols import Scene
+from foveal.storage import receipts
+from foveal.storage.digests import ImageId
 
 if TYPE_CHECKING:
     from foveal.outputs.coco import CocoIds
@@ -25,8 +29,12 @@ class Subject:
         image, detector: their names. The image's is its path below the output folder.
         scene, source: the pixels and their file, if they are at hand.
         settings: every option of `explore`, with the defaults and the detector's input filled in.
-            In a loaded result, a part that was given as an object has only its type's name.
+            In a loaded result, a part that was given as an object has only a name.
+        detector_title: what people know the detector by, such as its file's name.
+        version: that of the foveal that made the run.
         fingerprint: of the image, the detector and the settings, by which a batch resumes.
+        checksum: of its JSON, once that has been written or read.
+        edited: whether its JSON was changed after foveal wrote it.
     """
 
     run: Run
@@ -35,7 +43,18 @@ class Subject:
     scene: Scene | None = None
     source: Path | None = None
     settings: dict[str, Any] = field(default_factory=dict)
+    detector_title: str | None = None
+    version: str = foveal.__version__
+    image_id: ImageId = field(default_factory=ImageId)
     fingerprint: str | None = None
+    checksum: str | None = None
+    edited: bool = False
+
+    @property
+    def stamp(self) -> receipts.Stamp:
+        """What the files that are made from it record."""
+        assert self.checksum
+        return receipts.Stamp(self.image, self.image_id, self.checksum)
 
     def pixels(self) -> Scene:
         if self.scene is None:
@@ -69,8 +88,12 @@ class Subject:
 
     @property
     def labels(self) -> list[str]:
-        """The classes that were searched for, in the order of the user or the detector."""
-        return list(self.settings.get("classes") or self.run.objects.names)
+        """The classes that were searched for, in the order of the user or the detector,
+        and then any that were given to objects by hand."""
+        objects = self.run.objects
+        return list(
+            dict.fromkeys([*(self.settings.get("classes") or objects.names), *objects.labels])
+        )
 
 
 @dataclass(frozen=True)
@@ -79,13 +102,21 @@ class Collection:
 
     Attributes:
         sources: each image's name, with its file if it has one.
+        stamps: those of their results, in the same order.
         load: gives the subject of one name, so that they need not all be in memory.
         ids: those of the user's COCO file, if there is one.
+        shared: whether the file is a folder's, and not named after one image.
     """
 
     sources: dict[str, Path | None]
+    stamps: list[receipts.Stamp]
     load: Callable[[str], Subject]
     ids: "CocoIds | None" = None
+    shared: bool = False
+
+    def writing(self, path: Path, opening: bytes) -> AbstractContextManager[Path]:
+        """`receipts.writing`, for a file about these results."""
+        return receipts.writing(path, self.stamps, opening=opening, shared=self.shared)
 
     def __iter__(self) -> Iterator[Subject]:
         return map(self.load, self.sources)

@@ -1,38 +1,102 @@
 """YOLO text: `classes.txt`, and under `labels` a file for each image, ready for training."""
 
 import os
+import re
 from collections import Counter, defaultdict
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 
+from foveal.errors import InputError
 from foveal.geometry import boxes
-from foveal.outputs.subject import Collection
+from foveal.outputs.subject import Collection, Subject
 from foveal.sources.listing import SUFFIXES
+from foveal.storage import receipts
 from foveal.storage.files import PARTIAL, replacing
 from foveal.storage.text import composed, read_names
 
+LISTING = "classes.txt"
+#: All that some reader takes for the end of a line.
+LINE_BREAKS = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+
 
 def write_all(collection: Collection, folder: Path) -> None:
+    """A file that is in the way doesn't cost the other images theirs."""
     files = {image: folder / "labels" / name for image, name in _file_names(collection).items()}
-    listing, rewritten = folder / "classes.txt", set(files.values())
-    # The files of an earlier run that stay here must keep their numbers.
-    others = any(path not in rewritten for path in (folder / "labels").rglob("*.txt"))
-    earlier = read_names(listing) if others and listing.is_file() else []
-    numbers = {name: number for number, name in enumerate(earlier)}
-    listed = None
-    for subject in collection:
-        for label in subject.labels:
-            numbers.setdefault(composed(label), len(numbers))
-        if listed != len(numbers):
-            _write(listing, list(numbers))
-            listed = len(numbers)
-        lines = []
-        for label, _, box in subject.rows():
-            shares = np.divide(box, np.tile(subject.run.size, 2))
-            shape = " ".join(f"{x:.7f}" for x in (*boxes.centres(shares), *boxes.sides(shares)))
-            lines.append(f"{numbers[composed(label)]} {shape}")
-        _write(files[subject.image], lines)
+    listing, refusals = folder / LISTING, []
+    fixed = _numbers_are_fixed(folder, set(files.values()))
+    names = read_names(listing) if fixed else []
+    for stamp in collection.stamps:
+        path = files[stamp.image]
+        if fixed and receipts.stamps_of(path) == (stamp,):
+            continue  # it is up to date, or was corrected by hand
+        subject = collection.load(stamp.image)
+        if new := [k for k in dict.fromkeys(map(_line, subject.labels)) if k not in names]:
+            names += new
+            _write_listing(listing, names)
+        try:
+            with receipts.writing(path, [stamp]) as scratch:
+                scratch.write_text(_rows(subject, names), "utf-8")
+        except InputError as error:
+            refusals.append(str(error))
+    if refusals:
+        raise InputError("\n".join(refusals))
+
+
+def remove_outdated(folder: Path, subject: Subject, earlier: Subject | None) -> None:
+    """Delete the labels that were made from an earlier result, unless they were edited."""
+    for name in {subject.image, _stem(subject.image)}:
+        path = folder / "labels" / f"{name}.txt"
+        if stamps := receipts.stamps_of(path):
+            if stamps[0].image == subject.image:
+                receipts.remove_outdated(path, subject.stamp)
+        elif earlier and path.is_file() and _holds(path, earlier, folder / LISTING):
+            path.unlink()
+
+
+def _holds(path: Path, subject: Subject, listing: Path) -> bool:
+    """Whether a file with no receipt has just this result's rows."""
+    names = read_names(listing) if listing.is_file() else []
+    if not set(map(_line, subject.labels)).issubset(names):
+        return False
+    return path.read_bytes().splitlines() == _rows(subject, names).encode().splitlines()
+
+
+def _numbers_are_fixed(folder: Path, rewritten: set[Path]) -> bool:
+    """They are if the list is the user's, or a file of labels that relies on it is to stay."""
+    if not (listing := folder / LISTING).is_file():
+        return False
+    labels = list((folder / "labels").rglob("*.txt"))
+    return not (rewritten.issuperset(labels) and all(map(receipts.is_unedited, [listing, *labels])))
+
+
+def _write_listing(listing: Path, names: list[str]) -> None:
+    """A list that the user has edited is only added to, and stays the user's."""
+    ours = not listing.exists() or receipts.is_unedited(listing)
+    with receipts.writing(listing, []) if ours else replacing(listing, PARTIAL) as scratch:
+        scratch.write_text("".join(f"{name}\n" for name in names), "utf-8")
+
+
+def _rows(subject: Subject, names: list[str]) -> str:
+    numbers = {label: names.index(_line(label)) for label in set(subject.run.objects.labels)}
+    lines = []
+    for label, _, box in subject.rows():
+        shares = np.divide(box, np.tile(subject.run.size, 2))
+        shape = " ".join(f"{x:.7f}" for x in (*boxes.centres(shares), *boxes.sides(shares)))
+        lines.append(f"{numbers[label]} {shape}\n")
+    return "".join(lines)
+
+
+def _line(label: str) -> str:
+    """A class's name on one line that isn't blank, since its number is its place in the list."""
+    name = LINE_BREAKS.sub(
+        lambda found: found[0].encode("unicode_escape").decode(), composed(label)
+    )
+    return name.encode("utf-8", "backslashreplace").decode() or repr(label)
+
+
+def _stem(image: str) -> str:
+    return os.path.splitext(image)[0]  # noqa: PTH122
 
 
 def _file_names(collection: Collection) -> dict[str, str]:
@@ -50,13 +114,7 @@ def _file_names(collection: Collection) -> dict[str, str]:
         for name in names
         for spelling in {name, PurePosixPath(name).stem}
     )
-    stems = {image: os.path.splitext(image)[0] for image in collection.sources}  # noqa: PTH122
     return {
-        image: f"{stem if claims[stem.casefold()] == 1 else image}.txt"
-        for image, stem in stems.items()
+        image: f"{_stem(image) if claims[_stem(image).casefold()] == 1 else image}.txt"
+        for image in collection.sources
     }
-
-
-def _write(path: Path, lines: list[str]) -> None:
-    with replacing(path, PARTIAL) as scratch:
-        scratch.write_text("".join(f"{line}\n" for line in lines), "utf-8")

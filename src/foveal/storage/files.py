@@ -1,5 +1,6 @@
 """Where foveal keeps what it can rebuild, and how it writes a file whole or not at all."""
 
+import itertools
 import os
 import uuid
 from collections.abc import Iterable, Iterator
@@ -23,13 +24,32 @@ def replacing(path: Path, suffix: str | None = None) -> Iterator[Path]:
 
     It has the same suffix unless another is given.
     """
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".foveal-{uuid.uuid4().hex}{suffix or path.suffix}")
-    try:
+    with scratch_for(path, suffix) as scratch:
         yield scratch
         scratch.replace(path)
+
+
+@contextmanager
+def scratch_for(path: Path, suffix: str | None = None) -> Iterator[Path]:
+    """Yield a path beside `path`, which is deleted afterwards. A failure to write names `path`."""
+    scratch = path.with_name(f".foveal-{uuid.uuid4().hex}{suffix or path.suffix}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield scratch
+    except OSError as error:
+        if error.errno and str(error.filename or scratch) == str(scratch):
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        raise
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def numbered(path: Path) -> Iterator[Path]:
+    """`a.png`, then `a-2.png`, `a-3.png` and so on, from which to take a name that is free."""
+    yield path
+    for number in itertools.count(2):
+        yield path.with_stem(f"{path.stem}-{number}")
 
 
 def remove_partial(folders: Iterable[Path], before: float) -> None:

@@ -17,6 +17,7 @@ from foveal.detectors import DetectorSpec, identity_of, load_detector, name_of
 from foveal.errors import InputError, UsageError, require, unknown_name, whole_number
 from foveal.evaluation import plots
 from foveal.evaluation.cache import CachedDetector
+from foveal.evaluation.metrics import MOST_BOXES
 from foveal.evaluation.tables import table
 from foveal.evaluation.thesis import gazes, questions, scores
 from foveal.evaluation.thesis.bench import Bench, Findings, Photo, Track
@@ -167,8 +168,8 @@ def _report(claims: Sequence[list[str]], detector: str, photos: int, seeds: int)
         [
             f"The detector is {detector}, not the thesis's YOLOv3, so only the comparisons carry "
             f"over. {photos} photos, {seeds} seeds. F1 is cell F1, and gazes lie on a lattice of "
-            "about 35. Brackets hold 95% intervals over photos; a claim is `not shown` where its "
-            "interval allows either answer.",
+            f"about 35. AP50 reads {MOST_BOXES} boxes an image. Brackets hold 95% intervals over "
+            "photos; a claim is `not shown` where its interval allows either answer.",
             table(["Figure", "Claim", "Ours", "Holds"], claims),
             *(["What did not reproduce:", "\n".join(failed)] if failed else []),
         ]

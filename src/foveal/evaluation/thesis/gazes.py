@@ -4,7 +4,7 @@ import numpy as np
 
 from foveal.beliefs.semantic import METHODS, NORMALISATIONS
 from foveal.evaluation.curves import Marks, curve
-from foveal.evaluation.metrics import Estimate
+from foveal.evaluation.metrics import MOST_BOXES, Estimate
 from foveal.evaluation.plots import Panel, line
 from foveal.evaluation.thesis.bench import LOOKS, Bench, Findings, claim
 
@@ -97,7 +97,10 @@ def our_default(bench: Bench) -> Findings:
     by_cell = {"Default": cells, "Our belief, random": own_cells}
     by_cell |= {"Thesis as printed": printed, "Modified Kaplan, random": random}
     by_object = {"Default": ap50, "Our belief, random": own_ap50}
-    panels = [by_look("", "Cell F1, %", by_cell), by_look("", "Object AP50, %", by_object)]
+    panels = [
+        by_look("", "Cell F1, %", by_cell),
+        by_look("", f"Object AP50 of {MOST_BOXES} boxes, %", by_object),
+    ]
     return Findings(claims=claims, figures={"default": ("The default against the thesis", panels)})
 
 

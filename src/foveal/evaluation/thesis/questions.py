@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from foveal.core.record import Objects
-from foveal.evaluation.metrics import Estimate, Ranking, centred
+from foveal.evaluation.metrics import MOST_BOXES, Estimate, Ranking, centred
 from foveal.evaluation.plots import Panel, line
 from foveal.evaluation.thesis.bench import Bench, Findings, Photo, claim
 from foveal.evaluation.thesis.gazes import MODIFIED, over_seeds
@@ -42,7 +42,12 @@ def pixels(bench: Bench) -> Findings:
         unit = f"AP50 at best, at {spent[best]:.2f} Mpx"
         lead = (ap50 - equal)[:, best]
         claims.append(claim("5.2", f"{name} beats downscaling at equal pixels", lead, unit))
-    panel = Panel(title="", x="Megapixels given to the detector", y="AP50, %", lines=lines)
+    panel = Panel(
+        title="",
+        x="Megapixels given to the detector",
+        y=f"AP50 of {MOST_BOXES} boxes, %",
+        lines=lines,
+    )
     title = f"Does foveation save computing? {len(part.photos)} photos"
     return Findings(claims=claims, figures={"pixels": (title, [panel])})
 

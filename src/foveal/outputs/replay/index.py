@@ -8,9 +8,9 @@ from typing import Any
 from urllib.parse import quote
 
 from foveal.errors import InputError
+from foveal.outputs import FORMATS
 from foveal.outputs.replay import document
 from foveal.outputs.subject import Collection, Subject
-from foveal.storage.files import PARTIAL, replacing
 
 #: An index of more images than this has no thumbnails.
 MOST_THUMBNAILS = 2000
@@ -28,7 +28,7 @@ def write_all(collection: Collection, path: Path) -> None:
     for row in rows:
         totals.update(dict(row["counts"]))
     page = document.render("index", ("dom", "index"), rows=rows, counts=totals.most_common())
-    with replacing(path, PARTIAL) as scratch:
+    with collection.writing(path, FORMATS["html"].opening) as scratch:
         document.save(page, scratch)
 
 

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from foveal.outputs import check_replaceable
+from foveal.outputs import FORMATS
 from foveal.outputs.replay import document
 from foveal.outputs.replay.frames import Frames
 from foveal.search import pictures
 from foveal.search.pictures import Plan
 from foveal.search.run import Run
-from foveal.storage.files import PARTIAL, replacing
+from foveal.storage import receipts
 
 #: The posterior is kept as the root of its share of its peak, in this many levels.
 LEVELS = 24
@@ -22,8 +22,7 @@ LEVELS = 24
 
 def save(run: Run, path: Path | str, title: str | None = None) -> None:
     """Write the page. It shows the posterior if the run kept its frames."""
-    check_replaceable(Path(path), "html")
-    with replacing(Path(path), PARTIAL) as scratch:
+    with receipts.writing(Path(path), [], opening=FORMATS["html"].opening) as scratch:
         document.save(page(run, title), scratch)
 
 
