@@ -80,6 +80,10 @@ def contents(folder: Path) -> dict[Path, bytes]:
     }
 
 
+def is_hidden(name: Path) -> bool:
+    return any(part.startswith(".") for part in name.parts)
+
+
 def kills(scratch: Path) -> None:
     """After each kill, every file must be as an unbroken run writes it, and none may be gone."""
     images, formats = make_folder(scratch / "images", 40), "picture,csv,coco,yolo"
@@ -88,14 +92,14 @@ def kills(scratch: Path) -> None:
     out.mkdir()
     rng, held, lost, damaged, midway = random.Random(0), set(), 0, 0, 0
     for _ in range(KILLS):
-        untouched, process = out.stat().st_mtime_ns, start(images, out, formats)
-        while out.stat().st_mtime_ns == untouched:  # until it has passed the images that are done
+        done, process = len(list(out.glob("[!.]*"))), start(images, out, formats)
+        while len(list(out.glob("[!.]*"))) == done and process.poll() is None:
             time.sleep(0.001)
         time.sleep(rng.uniform(0, 4 * each))
         midway += process.poll() is None
         process.kill()
         process.wait()
-        files = {name: x for name, x in contents(out).items() if name.suffix != ".partial"}
+        files = {name: x for name, x in contents(out).items() if not is_hidden(name)}
         damaged += sum(expected.get(name) != content for name, content in files.items())
         lost += len(held - files.keys())
         held = set(files)
@@ -103,7 +107,7 @@ def kills(scratch: Path) -> None:
     final = contents(out)
     wrong = [name for name in final | expected if final.get(name) != expected.get(name)]
     print(
-        f"{midway} kills midway, with {len(held)} of {len(expected)} files written by the last: "
+        f"{midway} kills midway, with {len(held)} files written by the last: "
         f"{lost} lost, {damaged} damaged. After one more run, {len(wrong)} differ or are left over."
     )
 

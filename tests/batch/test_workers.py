@@ -11,6 +11,7 @@ import pytest
 import spots
 from faulty import Faulty
 
+import foveal
 from foveal.batch import explore_many
 from foveal.errors import UsageError
 
@@ -51,9 +52,10 @@ def test_local_workers_outlive_a_crash_and_name_the_image_that_always_crashes(tm
 def scheduler(tmp_path):
     distributed = pytest.importorskip("distributed")
     (elsewhere := tmp_path / "cluster").mkdir()
+    sources = Path(spots.__file__).parent, Path(foveal.__file__).parents[1]
     settings = {
         "cwd": elsewhere,
-        "env": os.environ | {"PYTHONPATH": str(Path(spots.__file__).parent)},
+        "env": os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sources))},
         "stderr": subprocess.DEVNULL,
     }
     common = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]

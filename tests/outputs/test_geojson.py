@@ -63,5 +63,5 @@ def test_an_image_with_no_place_keeps_its_other_results(tmp_path):
     options = {"detector": spots.find, "formats": "geojson,picture", "looks": 1}
     (outcome,) = explore_many(spots.save(tmp_path / "a.png"), tmp_path / "out", **options)
     assert "no place on the Earth" in outcome.error
-    assert sorted(tmp_path.glob("out/*")) == sorted(outcome.files)
+    assert sorted(tmp_path.glob("out/[!.]*")) == sorted(outcome.files)
     assert len(outcome.files) == 2
