@@ -11,6 +11,10 @@ from foveal.geometry import boxes
 
 #: Boxes that score less than this in every class tell nothing, even as cues.
 WEAKEST_CUE = 0.002
+#: The most boxes that one look may have.
+MOST_BOXES = 100_000
+#: Boxes show that a detector uses other coordinates if they score this much, or are this many.
+CONFIDENT, MANY = 0.25, 10
 
 
 @dataclass(frozen=True, init=False, eq=False)
@@ -67,13 +71,21 @@ class Detections:
         return self._with(self.xyxy[rows], self.scores[rows])
 
     def usable(self, size: tuple[int, int]) -> "Detections":
-        """Clipped to a view of this width and height, less the empty, inverted and NaN boxes."""
+        """Clipped to a view of this width and height, less the empty, inverted and NaN boxes.
+
+        Too many boxes are refused, and so are ones that plainly aren't corners in pixels.
+        """
+        if len(self) > MOST_BOXES:
+            raise InputError(
+                f"The detector gave {len(self):,} boxes for one look, and foveal takes at most "
+                f"{MOST_BOXES:,}. Suppress overlapping boxes, or drop the weakest."
+            )
+        finite = np.isfinite(self.xyxy).all(axis=1) & np.isfinite(self.scores).all(axis=1)
+        strengths = self.scores.max(axis=1, initial=0)
+        telling = finite & (strengths >= WEAKEST_CUE) & self.xyxy.any(axis=1)
+        _check_coordinates(self.xyxy[telling], strengths[telling] >= CONFIDENT, size)
         clipped = boxes.clip(self.xyxy, np.array([0, 0, *size], np.float32))
-        keep = (
-            np.isfinite(self.xyxy).all(axis=1)
-            & np.isfinite(self.scores).all(axis=1)
-            & (boxes.sides(clipped) > 0.25).all(axis=1)
-        )
+        keep = finite & (boxes.sides(clipped) > 0.25).all(axis=1)
         return self._with(clipped[keep], self.scores[keep].clip(0, 1))
 
     def _with(self, xyxy: np.ndarray, scores: np.ndarray) -> "Detections":
@@ -81,6 +93,38 @@ class Detections:
         other = object.__new__(Detections)
         vars(other).update(vars(self), xyxy=xyxy, scores=scores)
         return other
+
+
+def _check_coordinates(xyxy: np.ndarray, confident: np.ndarray, size: tuple[int, int]) -> None:
+    if _are_shares(xyxy, confident) and max(size) > 2:
+        raise InputError(
+            f"The detector's boxes all lie in 0..1, as in {_spelt(xyxy[0])}, but `xyxy` must be "
+            f"corners in pixels. Multiply x and y by the view's size, here {size[0]}×{size[1]}."
+        )
+    # An extent that is smaller than its own position reads as a second corner before the first.
+    inverted = (boxes.sides(xyxy).min(axis=1) < 0) & (xyxy[:, 2:].min(axis=1) > 0)
+    judged = inverted[confident] if confident.any() else inverted
+    if (confident.any() or len(xyxy) >= MANY) and judged.mean() > 0.5:
+        raise InputError(
+            f"The detector's boxes look like xywh, as in {_spelt(xyxy[inverted][0])}, but `xyxy` "
+            "must be two corners: x0, y0, x1, y1. Convert the widths and heights to those."
+        )
+
+
+def _are_shares(xyxy: np.ndarray, confident: np.ndarray) -> bool:
+    """Whether the boxes are in 0..1, give or take some overhang, and that is no accident."""
+    if not ((xyxy > -0.25) & (xyxy < 1.25)).all():
+        return False
+    # One box on the view's first pixel may be just that, and a box with no area says nothing.
+    has_area = (boxes.sides(xyxy) != 0).all(axis=1)
+    off_the_corner = (xyxy[:, :2] > 0).any(axis=1)
+    sure = confident & has_area
+    distinct = len(np.unique(xyxy[sure], axis=0))
+    return bool((sure & off_the_corner).any() or distinct > 1 or has_area.sum() >= MANY)
+
+
+def _spelt(box: np.ndarray) -> str:
+    return "[" + ", ".join(f"{value:.4g}" for value in box) + "]"
 
 
 #: Any function from an (H, W, 3) uint8 RGB array. It may declare, as attributes, `input_size`
