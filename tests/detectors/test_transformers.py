@@ -6,6 +6,7 @@ from libraries import assert_holds, enliven, library, picture
 
 import foveal
 from foveal.detectors import detr
+from foveal.detectors.transformers import Transformers
 from foveal.errors import InputError
 
 hf = library("transformers")
@@ -110,6 +111,49 @@ def test_an_export_that_picks_its_classes(tmp_path, kind):
     path = export(Picked(model), tmp_path / "model.onnx", inputs, ["labels", "boxes", "scores"])
     assert foveal.load_detector(path).names == ("0", "1", "2")
     check(foveal.load_detector(path), model, processor)
+
+
+@pytest.mark.parametrize("kind", ["Detr", "RTDetr"])
+def test_a_processor_that_pads_gives_the_librarys_input(kind):
+    model, _ = build(kind)
+    processor = getattr(hf, f"{kind}ImageProcessor")(
+        size={"max_height": SIDE, "max_width": SIDE},
+        do_pad=True,
+        pad_size={"height": SIDE, "width": SIDE},
+    )
+    detector = Transformers(model, processor)
+    assert (detector.input_size, detector.any_shape) == ((SIDE, SIDE), False)
+    views = [picture(SIDE, 72), picture(96, SIDE)]
+    for view, found in zip(views, detector.batch(views), strict=True):
+        with torch.no_grad():
+            output = model(**processor(images=view, return_tensors="pt").to(model.device))
+        # The processor gives the labels for training in shares of the padded image.
+        sizes = [(SIDE, SIDE)]
+        (own,) = processor.post_process_object_detection(output, threshold=0, target_sizes=sizes)
+        assert_holds(found, own["boxes"], own["scores"], own["labels"], view)
+
+
+def test_deimv2_on_dinov3_is_normalised_with_no_processor_at_hand(tmp_path):
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2}
+    backbone = hf.DINOv3ViTConfig(**sizes, num_hidden_layers=3, out_indices=[1, 2, 3])
+    widths = {"d_model": 32, "encoder_hidden_dim": 32, "decoder_in_channels": [32] * 3}
+    config = hf.Deimv2Config(
+        backbone_config=backbone, eval_size=[SIDE, SIDE], **widths, **LABELS, **LAYERS
+    )
+    model = enliven(hf.Deimv2ForObjectDetection(config), SIDE)
+    processor = hf.RTDetrImageProcessor(size={"height": SIDE, "width": SIDE}, do_normalize=True)
+    check(foveal.load_detector(model), model, processor)
+    inputs = {"images": torch.rand(1, 3, SIDE, SIDE), "orig_target_sizes": torch.tensor([[9, 9]])}
+    path = export(Picked(model), tmp_path / "model.onnx", inputs, ["labels", "boxes", "scores"])
+    check(foveal.load_detector(path), model, processor)
+
+
+def test_names_that_do_not_fit_the_head_are_refused():
+    model, _ = build("ConditionalDetr")
+    model.config.id2label = {0: "ship"}
+    with pytest.raises(InputError, match="scores 3 classes"):
+        foveal.load_detector(model)
 
 
 def test_the_default_detector_is_the_librarys_detr():

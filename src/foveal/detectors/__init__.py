@@ -12,7 +12,7 @@ import numpy as np
 
 from foveal.core.detections import Detections, Detector
 from foveal.detectors.model import Model
-from foveal.detectors.names import companions
+from foveal.detectors.sidecars import CONFIG, sidecars
 from foveal.detectors.supervision import Callback
 from foveal.errors import InputError, UsageError
 
@@ -81,14 +81,14 @@ def _files(spec: str | os.PathLike[str]) -> list[Path]:
         return []
     path = Path(spec)
     if path.is_file():
-        return [path, *companions(path)]
-    if not (path / "config.json").is_file():
+        return [path, *sidecars(path)]
+    if not (path / CONFIG).is_file():
         raise UsageError(
             f"No detector at {path}. Name 'detr', an ONNX or .pt file, "
             "or a model's folder with its config.json."
         )
     weights = (file for file in path.iterdir() if file.suffix in (".safetensors", ".bin"))
-    return [*sorted(weights), *companions(path / "model")]
+    return [*sorted(weights), *sidecars(path / "model")]
 
 
 def identity_of(spec: DetectorSpec) -> str | None:

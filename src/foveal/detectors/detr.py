@@ -9,7 +9,7 @@ import numpy as np
 
 from foveal.core.detections import Detections
 from foveal.detectors.model import GPU_BATCH, Model, from_queries
-from foveal.detectors.names import COCO_IDS, Vocabulary
+from foveal.detectors.names import COCO_IDS, ClassNames, LabelMap
 from foveal.detectors.runtime import Session, gpu_providers, import_quietly, open_session
 from foveal.errors import InputError
 from foveal.storage.files import cache_folder, replacing
@@ -53,19 +53,19 @@ class Detr(Model):
         reduced_precision: bool = True,
         threads: int | None = None,
     ) -> None:
-        self._weights, self._digest, self._classes = None, WEIGHTS_SHA256, Vocabulary.of(COCO_IDS)
+        self._weights, self._digest, self._classes = None, WEIGHTS_SHA256, LabelMap.of(COCO_IDS)
         if folder:
             config, self._weights = (Path(folder, name) for name in FILES)
             for file in (config, self._weights):
                 if not file.is_file():
                     raise InputError(f"{folder} is not a DETR folder: it has no {file.name}.")
-            self._digest, self._classes = _sha256(self._weights), _vocabulary(config)
+            self._digest, self._classes = _sha256(self._weights), _label_map(config, self._weights)
         self.name = "detr" if self._digest == WEIGHTS_SHA256 else f"detr-{self._digest[:12]}"
         self.title = Path(folder).resolve().name if folder else REPOSITORY
         self.names = self._classes.names
         self.batch_size = GPU_BATCH if gpu_providers() else 1
         self._open = functools.partial(
-            open_session, reduced_precision=reduced_precision, threads=threads, keep_compiled=True
+            open_session, reduced_precision=reduced_precision, threads=threads, cache=True
         )
         self._session: Session | None = None
         self._loading = threading.Lock()
@@ -81,26 +81,20 @@ class Detr(Model):
         logits, box_logits = self.load()({"pixels": np.stack(views), "positions": positions})
         shapes = 1 / (1 + np.exp(-box_logits)).astype(float)
         return [
-            from_queries(*rows, self._classes, softmax=True)
-            for rows in zip(logits, shapes, views, strict=True)
+            from_queries(own_logits, own_shapes, (width, height), self._classes, softmax=True)
+            for own_logits, own_shapes in zip(logits, shapes, strict=True)
         ]
 
 
 def reads(folder: Path) -> bool:
     """Whether `Detr` can run the model in a folder."""
-    from safetensors import SafetensorError, safe_open
-
     config, weights = (folder / name for name in FILES)
     stated = read_json(config)
     if not isinstance(stated, dict) or any(stated.get(k, v) != v for k, v in ARCHITECTURE.items()):
         return False
     if not weights.is_file():
         return not any(folder.glob("*.bin"))
-    try:
-        with safe_open(weights, "numpy") as checkpoint:
-            layers = set(checkpoint.keys())
-    except SafetensorError as error:
-        raise InputError(f"{weights} is cut short or damaged.") from error
+    layers = _layer_shapes(weights)
     stage = "model.backbone.conv_encoder.model.layer3"
     return f"{stage}.5.conv3.weight" in layers and f"{stage}.6.conv3.weight" not in layers
 
@@ -130,13 +124,22 @@ def _fetch(name: str) -> Path:
         ) from error
 
 
-def _vocabulary(config: Path) -> Vocabulary:
-    stated = read_json(config)
+def _layer_shapes(weights: Path) -> dict[str, list[int]]:
+    from safetensors import SafetensorError, safe_open
+
     try:
-        # `transformers` leaves its default of two unnamed classes out of the file.
-        return Vocabulary.of(stated.get("id2label", ["LABEL_0", "LABEL_1"]))
-    except (ValueError, AttributeError, TypeError) as error:
-        raise InputError(f"{config} is not a DETR configuration with class names.") from error
+        with safe_open(weights, "numpy") as checkpoint:
+            names = checkpoint.keys()
+            return {name: checkpoint.get_slice(name).get_shape() for name in names}
+    except SafetensorError as error:
+        raise InputError(f"{weights} is cut short or damaged.") from error
+
+
+def _label_map(config: Path, weights: Path) -> LabelMap:
+    # `transformers` leaves its default of two unnamed classes out of the file.
+    names = ClassNames.of(read_json(config).get("id2label", ["LABEL_0", "LABEL_1"]), config)
+    head = _layer_shapes(weights).get("class_labels_classifier.bias")
+    return names.matched(head[0] - 1 if head else None, "first")  # less "no object"
 
 
 def _sha256(path: Path) -> str:

@@ -13,15 +13,15 @@ import onnx
 from onnx import TensorProto, external_data_helper, helper, numpy_helper
 from safetensors import SafetensorError, safe_open
 
-from foveal.detectors import intake
+from foveal.detectors import preprocessing
 from foveal.errors import InputError
 from foveal.storage.files import replacing
 
 WIDTH, HEADS, LAYERS = 256, 8, 6
 BLOCKS = (3, 4, 6, 3)
 BACKBONE = "model.backbone.conv_encoder.model"
-IMAGENET_MEAN = 255 * np.array(intake.IMAGENET_MEAN, np.float32).reshape(3, 1, 1)
-IMAGENET_STD = 255 * np.array(intake.IMAGENET_STD, np.float32).reshape(3, 1, 1)
+IMAGENET_MEAN = 255 * np.array(preprocessing.IMAGENET_MEAN, np.float32).reshape(3, 1, 1)
+IMAGENET_STD = 255 * np.array(preprocessing.IMAGENET_STD, np.float32).reshape(3, 1, 1)
 
 
 def write(weights: Path, path: Path, data: Path) -> None:

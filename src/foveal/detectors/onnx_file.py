@@ -1,8 +1,6 @@
 """What an ONNX file says about itself."""
 
-import functools
 import hashlib
-import importlib.util
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,7 +11,8 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 from foveal.detectors.model import GPU_BATCH
-from foveal.detectors.runtime import Runtime, Session, gpu_providers, open_session
+from foveal.detectors.onnx_schema import ModelProto
+from foveal.detectors.runtime import Session, gpu_providers, open_session
 from foveal.errors import InputError
 
 #: Dynamic quantisation, which ONNX Runtime runs about twice as fast as OpenVINO does.
@@ -46,7 +45,7 @@ class OnnxFile:
     def read(cls, path: str | Path) -> "OnnxFile":
         content = Path(path).read_bytes()
         try:
-            model = _schema().ModelProto.FromString(content)
+            model = ModelProto.FromString(content)
         except DecodeError as error:
             raise InputError(f"{path} is not an ONNX file, or is damaged.") from error
         graph = model.graph
@@ -81,11 +80,11 @@ class OnnxFile:
         """See `Model`."""
         return self._fixed_batch() or (GPU_BATCH if gpu_providers() else 1)
 
-    def open(self, runtime: Runtime | None = None, threads: int | None = None) -> Session:
+    def open(self, threads: int | None = None) -> Session:
         """A session that takes a batch of any size, whatever size the file fixes."""
-        runtime = runtime or ("onnxruntime" if self.operators & INTEGER_OPERATORS else None)
+        quantised = bool(self.operators & INTEGER_OPERATORS)
         with self._running():
-            session = open_session(self.path, runtime=runtime, threads=threads)
+            session = open_session(self.path, quantised=quantised, threads=threads)
         size = self._fixed_batch()
 
         def run(inputs: Mapping[str, np.ndarray]) -> list[np.ndarray]:
@@ -129,7 +128,7 @@ class OnnxFile:
         )
 
 
-def scaled(
+def normalised(
     planes: np.ndarray, dtype: np.dtype, gain: np.ndarray | float, offset: np.ndarray | None = None
 ) -> np.ndarray:
     """(B, channels, H, W) uint8 as a file's input."""
@@ -137,18 +136,6 @@ def scaled(
     if offset is not None:
         tensor += offset
     return tensor.astype(dtype, copy=False)
-
-
-@functools.cache
-def _schema() -> Any:
-    """The `onnx` package's protobuf classes alone. The rest of it takes 0.7 s to import."""
-    package = importlib.util.find_spec("onnx")
-    assert package and package.origin
-    source = Path(package.origin).with_name("onnx_ml_pb2.py")
-    spec = importlib.util.spec_from_file_location("onnx.onnx_ml_pb2", source)
-    assert spec and spec.loader
-    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
-    return module
 
 
 def _tensor(value: Any) -> Tensor:

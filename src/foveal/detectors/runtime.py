@@ -4,29 +4,28 @@ Import the runtimes only through this module: both report to their makers as the
 """
 
 import contextlib
-import hashlib
+import functools
 import importlib
 import importlib.util
+import io
+import logging
 import os
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Literal
 
 import numpy as np
 
 from foveal.core.threads import usable_cores
 from foveal.errors import require
-from foveal.storage.files import replacing
+
+log = logging.getLogger(__name__)
 
 #: Named inputs to the model's outputs, in order.
 Session = Callable[[Mapping[str, np.ndarray]], list[np.ndarray]]
-Runtime = Literal["onnxruntime", "openvino"]
 
 GPU_PROVIDERS = ("CUDAExecutionProvider", "ROCMExecutionProvider", "DmlExecutionProvider")
-#: What a compiled model depends on.
-PROCESSOR = ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
 #: Each is installed by the extra of its name.
 OPTIONAL = ("ultralytics", "transformers")
 
@@ -46,10 +45,10 @@ def import_quietly(name: str) -> ModuleType:
 def open_session(
     path: Path,
     *,
-    runtime: Runtime | None = None,
+    quantised: bool = False,
     reduced_precision: bool = False,
     threads: int | None = None,
-    keep_compiled: bool = False,
+    cache: bool = False,
 ) -> Session:
     """Load a model.
 
@@ -57,24 +56,48 @@ def open_session(
     the machine's load: a GPU if ONNX Runtime has one, else OpenVINO where it is installed.
 
     Args:
-        runtime: overrides that choice.
+        quantised: whether it has integer operators, which ONNX Runtime runs faster.
         reduced_precision: allows bfloat16 on processors that have it. Only for graphs checked
             with it: one that computes pixel coordinates would round them to 4 px.
         threads: the default is one for each core that this process may use.
-        keep_compiled: saves OpenVINO's compiled model beside the file, which halves the next
-            start. Only for a file that never changes under its name.
+        cache: has OpenVINO keep the compiled model beside the file, for a quicker next start.
     """
-    if runtime is None and importlib.util.find_spec("openvino") and not gpu_providers():
-        with contextlib.suppress(RuntimeError):  # it lacks some operators
-            return _openvino(path, reduced_precision, threads, keep_compiled)
-    if runtime == "openvino":
-        return _openvino(path, reduced_precision, threads, keep_compiled)
-    return _onnxruntime(path, threads)
+    if quantised or gpu_providers() or not importlib.util.find_spec("openvino"):
+        return _onnxruntime(path, threads)
+    try:
+        return _openvino(path, reduced_precision, threads, cache)
+    except RuntimeError as error:  # it lacks some operators
+        session = _onnxruntime(path, threads)
+        cause = " ".join(str(error).split())[-200:]
+        log.warning("%s runs on ONNX Runtime, as OpenVINO can't load it: %s", path.name, cause)
+        return session
 
 
-def gpu_providers() -> list[str]:
-    available = import_quietly("onnxruntime").get_available_providers()
-    return [name for name in GPU_PROVIDERS if name in available]
+@functools.cache
+def gpu_providers() -> tuple[str, ...]:
+    """Those that work here. A build lists its providers even with no device or driver for them."""
+    built = import_quietly("onnxruntime").get_available_providers()
+    listed = [name for name in GPU_PROVIDERS if name in built]
+    working = tuple(filter(_starts, listed))
+    if listed and not working:
+        log.warning(
+            "Running on the CPU: ONNX Runtime can't start its %s. To use a GPU, install the "
+            "driver and the libraries that its version needs.",
+            listed[0],
+        )
+    return working
+
+
+def _starts(provider: str) -> bool:
+    """Tried on the smallest of ONNX Runtime's own sample models."""
+    ort = import_quietly("onnxruntime")
+    sample = import_quietly("onnxruntime.datasets").get_example("sigmoid.onnx")
+    try:
+        # Where it fails, it says so on standard output and goes on without the provider.
+        with contextlib.redirect_stdout(io.StringIO()):
+            return provider in ort.InferenceSession(sample, providers=[provider]).get_providers()
+    except Exception:  # its errors share no narrower base
+        return False
 
 
 def _onnxruntime(path: Path, threads: int | None) -> Session:
@@ -89,10 +112,11 @@ def _onnxruntime(path: Path, threads: int | None) -> Session:
     options.add_session_config_entry("session.force_spinning_stop", "1")
     providers = [*gpu_providers(), "CPUExecutionProvider"]
     session = ort.InferenceSession(path, options, providers=providers)
+    session.disable_fallback()  # a GPU's failure is an error, not a move to the CPU
     return lambda inputs: session.run(None, dict(inputs))
 
 
-def _openvino(path: Path, reduced_precision: bool, threads: int | None, keep: bool) -> Session:
+def _openvino(path: Path, reduced_precision: bool, threads: int | None, cache: bool) -> Session:
     settings = {
         "PERFORMANCE_HINT": "LATENCY",
         "EXECUTION_MODE_HINT": "PERFORMANCE" if reduced_precision else "ACCURACY",
@@ -100,23 +124,13 @@ def _openvino(path: Path, reduced_precision: bool, threads: int | None, keep: bo
         "ENABLE_CPU_PINNING": False,  # pinned, every process would crowd onto the same cores
     }
     core = import_quietly("openvino").Core()
-    model = _kept(core, path, settings) if keep else core.compile_model(path, "CPU", settings)
+    with contextlib.ExitStack() as held:
+        if cache and os.access(path.parent, os.W_OK):
+            from filelock import FileLock
+
+            settings["CACHE_DIR"] = str(path.parent / "openvino")
+            # It writes its cache in place, where another process could read half a file.
+            held.enter_context(FileLock(path.with_suffix(".lock")))
+        model = core.compile_model(path, "CPU", settings)
     # A request for each call, so that threads can share the session.
     return lambda inputs: list(model.create_infer_request().infer(dict(inputs)).to_tuple())
-
-
-def _kept(core: Any, path: Path, settings: dict[str, Any]) -> Any:
-    """OpenVINO's own cache writes in place, where another worker could read half a file."""
-    openvino = import_quietly("openvino")
-    processor = [core.get_property("CPU", key) for key in PROCESSOR]
-    made_for = repr([openvino.__version__, processor, settings["EXECUTION_MODE_HINT"]])
-    compiled = path.with_suffix(f".{hashlib.sha256(made_for.encode()).hexdigest()[:12]}.openvino")
-    with contextlib.suppress(OSError, ValueError, RuntimeError):
-        mapped = np.memmap(compiled, np.uint8, "c")
-        model = core.import_model(openvino.Tensor(mapped, shared_memory=True), "CPU", settings)
-        model.mapped = mapped  # its weights stay in there
-        return model
-    model = core.compile_model(path, "CPU", settings)
-    with contextlib.suppress(OSError), replacing(compiled) as scratch:
-        scratch.write_bytes(model.export_model().getbuffer())
-    return model

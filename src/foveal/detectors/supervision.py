@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from foveal.core.detections import Detections
-from foveal.detectors.names import Vocabulary
+from foveal.detectors.names import LabelMap
 
 
 class Callback:
@@ -23,7 +23,7 @@ class Callback:
         self._function = function
         self._bgr, self._sure = _uses_supervision(function), False
         names = getattr(function, "names", None)
-        self._classes = None if names is None else Vocabulary.of(names)
+        self._classes = None if names is None else LabelMap.of(names)
         self.names = self._classes and self._classes.names
         self.__name__ = getattr(function, "__name__", type(function).__name__)
         self.title = _title(function)
@@ -50,7 +50,7 @@ class Callback:
         return from_supervision(found, self._classes) if _is_supervision(found) else found
 
 
-def from_supervision(found: Any, classes: Vocabulary | None = None) -> Detections:
+def from_supervision(found: Any, classes: LabelMap | None = None) -> Detections:
     """Each box has its top class alone, named by `class_name`, by `classes` or by its id."""
     known = dict(zip(classes.columns, classes.names, strict=True)) if classes else {}
     if "class_name" in found.data:

@@ -14,12 +14,21 @@ class TorchNetwork:
 
     It takes (B, channels, H, W) uint8, and gives the module that times `gain` plus `offset`. The
     scaling is done on the device, as on the CPU it takes longer than a GPU does for the network.
+
+    Args:
+        mask_argument: what the module calls its mask of the pixels that aren't padding, if any.
     """
 
-    def __init__(self, module: Any, gain: ArrayLike, offset: ArrayLike = 0.0) -> None:
+    def __init__(
+        self,
+        module: Any,
+        gain: ArrayLike,
+        offset: ArrayLike = 0.0,
+        mask_argument: str | None = None,
+    ) -> None:
         import torch
 
-        self._module = module.eval()
+        self._module, self._mask_argument = module.eval(), mask_argument
         self._sample = next(module.parameters())
         self._gain, self._offset = (
             torch.tensor(np.array(x, np.float32), device=self._sample.device)
@@ -27,12 +36,19 @@ class TorchNetwork:
         )
         self.batch_size = 1 if self._sample.device.type == "cpu" else GPU_BATCH
 
-    def __call__(self, planes: np.ndarray) -> Any:
+    def __call__(self, planes: np.ndarray, mask: np.ndarray | None = None) -> Any:
+        """Where a (B, H, W) `mask` is false, the module is given zeros."""
         import torch
 
         with torch.inference_mode():
             pixels = torch.from_numpy(planes).to(self._sample.device).contiguous().float()
-            return self._module(pixels.mul_(self._gain).add_(self._offset).to(self._sample))
+            pixels.mul_(self._gain).add_(self._offset)
+            further = {}
+            if mask is not None:
+                shown = torch.from_numpy(mask).to(self._sample.device)
+                pixels.mul_(shown[:, None])
+                further = {self._mask_argument: shown.long()} if self._mask_argument else {}
+            return self._module(pixels.to(self._sample), **further)
 
 
 def as_array(tensor: Any) -> np.ndarray:

@@ -1,20 +1,24 @@
 """Detection models of the `transformers` library, with a softmax head or a sigmoid one."""
 
+import inspect
+from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from foveal.core.detections import Detections
-from foveal.detectors.intake import REAL_TIME, Intake
-from foveal.detectors.model import Model, from_queries
-from foveal.detectors.names import Vocabulary
+from foveal.detectors.model import SOFTMAX_KINDS, Model, from_queries
+from foveal.detectors.names import ClassNames
+from foveal.detectors.preprocessing import RT_DETR_FAMILY, Preprocessing, has_dinov3
 from foveal.detectors.runtime import import_quietly
+from foveal.detectors.sidecars import PROCESSOR
 from foveal.detectors.torch_model import TorchNetwork, as_array, name_of_weights, on_best_device
 from foveal.errors import InputError
 from foveal.storage.text import read_json
 
-PROCESSOR = "preprocessor_config.json"
+#: What the library's models call the layer that scores the classes.
+CLASSIFIERS = ("class_embed", "class_labels_classifier")
 
 
 class Transformers(Model):
@@ -35,14 +39,24 @@ class Transformers(Model):
                 "This model needs text prompts. Wrap it in a function that gives them."
             )
         settings = processor.to_dict() if processor else _saved_processor(model.name_or_path)
-        self._intake = Intake.of(settings, model.config.model_type in REAL_TIME)
-        self.input_size, self.any_shape = self._intake.size or 640, not self._intake.size
-        self._classes = Vocabulary.of(model.config.id2label)
-        self.name, self.names = name_of_weights(model), self._classes.names
+        config, kind = model.config.to_dict(), model.config.model_type
+        self._preprocessing = Preprocessing.of(settings, kind in RT_DETR_FAMILY, has_dinov3(config))
+        if size := config.get("eval_size") or config.get("anchor_image_size"):
+            self._preprocessing = self._preprocessing.for_input((size[1], size[0]))
+        self.input_size = self._preprocessing.input_size
+        self.any_shape = not self._preprocessing.size
         source = Path(model.name_or_path or type(model).__name__)
+        self.name = name_of_weights(model)
         self.title = source.resolve().name if source.exists() else source.as_posix()
-        self._labels = len(model.config.id2label)
-        self._network = TorchNetwork(model, *self._intake.scaling())
+
+        names = ClassNames.of(model.config.id2label, f"the id2label of {self.title}")
+        self._softmax = kind in SOFTMAX_KINDS
+        width = _head_width(model)
+        self._classes = names.matched(width and width - self._softmax, "first")
+        self.names = self._classes.names
+        takes_mask = "pixel_mask" in inspect.signature(model.forward).parameters
+        mask_argument = "pixel_mask" if takes_mask else None
+        self._network = TorchNetwork(model, *self._preprocessing.scaling(), mask_argument)
         self.batch_size = self._network.batch_size
 
     @classmethod
@@ -56,14 +70,28 @@ class Transformers(Model):
             raise InputError(f"{folder} holds no detection model that loads: {cause}") from error
         return cls(on_best_device(model, threads))
 
+    def _input_shape(self, view: np.ndarray) -> Hashable:
+        return self._preprocessing.input_shape(view)
+
     def _detect(self, views: list[np.ndarray]) -> list[Detections]:
-        output = self._network(self._intake.fitted(views))
-        logits, shapes = as_array(output.logits), as_array(output.pred_boxes)
-        softmax = logits.shape[-1] > self._labels  # its last column is "no object"
+        batch = self._preprocessing.batch(views)
+        output = self._network(batch.planes, batch.mask)
+        outputs = as_array(output.logits), as_array(output.pred_boxes)
         return [
-            from_queries(*rows, self._classes, softmax)
-            for rows in zip(logits, shapes, views, strict=True)
+            from_queries(logits, shapes, extent, self._classes, self._softmax)
+            for logits, shapes, extent in zip(*outputs, batch.extents, strict=True)
         ]
+
+
+def _head_width(model: Any) -> int | None:
+    """The scores that it gives each box, whatever its configuration names."""
+    layers = (layer for name, layer in model.named_modules() if _is_classifier(name))
+    widths = [layer.out_features for layer in layers if hasattr(layer, "out_features")]
+    return widths[-1] if widths else None
+
+
+def _is_classifier(layer_name: str) -> bool:
+    return any(part in CLASSIFIERS for part in layer_name.split("."))
 
 
 def _saved_processor(source: str) -> dict[str, Any]:

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from foveal.core.detections import WEAKEST_CUE
-from foveal.detectors.names import Vocabulary
+from foveal.detectors.names import LabelMap
 from foveal.detectors.runtime import import_quietly
 from foveal.detectors.torch_model import TorchNetwork, as_array, name_of_weights, on_best_device
-from foveal.detectors.yolo_head import GAIN, YoloHead
+from foveal.detectors.yolo_head import YoloHead
 from foveal.errors import InputError
 
 
@@ -35,7 +35,7 @@ class Ultralytics(YoloHead):
         self.name = name_of_weights(network)
         source = getattr(network, "pt_path", None) or network.yaml.get("yaml_file")
         self.title = Path(source or type(network).__name__).name
-        self._classes = Vocabulary.of(network.names)
+        self._classes = LabelMap.of(network.names)
         self.names = self._classes.names
         arguments = getattr(network, "args", {})
         trained = dict(arguments).get("imgsz") or 640
@@ -44,8 +44,8 @@ class Ultralytics(YoloHead):
         self.input_size, self._channels = (side, side), network.yaml.get("channels", 3)
         network = copy.deepcopy(network).eval().fuse(verbose=False)
         picks = getattr(network.model[-1], "end2end", False)
-        self._layout = "queries" if "RTDETR" in kinds else "picked" if picks else "anchors"
-        self._network = TorchNetwork(network, GAIN)
+        self._layout = "rt_detr" if "RTDETR" in kinds else "end_to_end" if picks else "yolov8"
+        self._network = TorchNetwork(network, self._gain)
         self.batch_size = self._network.batch_size
 
     @classmethod
@@ -73,7 +73,7 @@ class Ultralytics(YoloHead):
         output = self._network(planes)
         while isinstance(output, tuple | list):
             output = output[0]
-        if self._layout == "anchors":  # few are worth fetching from a GPU
-            best = output[:, 4 : 4 + len(self.names)].amax(dim=(0, 1))
+        if self._layout == "yolov8":  # few are worth fetching from a GPU
+            best = output[:, 4 : 5 + self._classes.columns[-1]].amax(dim=(0, 1))
             output = output[..., best.float() >= WEAKEST_CUE]
         return as_array(output)

@@ -1,28 +1,28 @@
-"""Ultralytics ONNX exports, with every class's score kept where the export has them."""
+"""YOLO exports to ONNX, with every class's score kept where the export has them."""
 
+import functools
 import re
 
 import numpy as np
 
-from foveal.detectors.names import Vocabulary, vocabulary_of
-from foveal.detectors.onnx_file import OnnxFile, scaled
-from foveal.detectors.runtime import Runtime
-from foveal.detectors.yolo_head import GAIN, TASKS, Layout, YoloHead
+from foveal.detectors.names import ClassNames, LabelMap
+from foveal.detectors.onnx_file import OnnxFile, normalised
+from foveal.detectors.yolo_head import LARGEST_LOG_SIZE, TASKS, Layout, YoloHead, grid_cells
+from foveal.errors import InputError
 
 #: An export that picks its boxes keeps fewer than this many, and a raw one has more.
 MOST_PICKED = 1000
 
 
 class Yolo(YoloHead):
-    """The layout is chosen from the file's metadata, operators and shapes; see `Layout`.
+    """The layout is chosen from the file's head, operators and shapes, and where those leave it
+    open, from its output for a blank image. See `Layout`.
 
     Args:
-        runtime, threads: see `open_session`.
+        threads: see `open_session`.
     """
 
-    def __init__(
-        self, model: OnnxFile, *, runtime: Runtime | None = None, threads: int | None = None
-    ) -> None:
+    def __init__(self, model: OnnxFile, *, threads: int | None = None) -> None:
         self._input = model.image_input(channels=(1, 3))
         if (task := model.metadata.get("task", "detect")) not in TASKS:
             raise model.refusal(f"it was exported for the task {task!r}, not 'detect'")
@@ -32,55 +32,79 @@ class Yolo(YoloHead):
         default = default or [640]
         self.input_size = (width or default[-1], height or default[0])
         self._channels = channels or 3
-        self._session = model.open(runtime, threads)
+        self._session = model.open(threads)
         shape = model.outputs[0].shape
         if None in shape[1:] or not shape:
-            blank = np.zeros((1, self._channels, *self.input_size[::-1]), np.uint8)
-            shape = self._run(blank).shape
+            shape = self._blank_output.shape
         if len(shape) != 3:
             raise model.refusal(f"an output of shape {shape} isn't a table of boxes")
         rows, columns = shape[1] or 0, shape[2] or 0
-        classes = vocabulary_of(model.path, model.metadata)
-        if not classes and (rows == 84 or columns == 85):
-            classes = Vocabulary.unnamed(80)
-        if not classes:
+        names = ClassNames.of_export(model.path, model.metadata)
+        # Masks and keypoints follow the scores, so then only the names tell where those end.
+        extras = task != "detect"
+        layout = self._layout_of(model, rows, columns, extras)
+        count = None if layout is None else self._class_count(layout, rows, columns)
+        if extras and names and count:
+            count = len(names) if len(names) < count else 0
+        if layout is None or (count is not None and count < 1):
+            raise model.refusal(f"an output of shape {shape} isn't boxes for the task {task!r}")
+        if not names and (extras or count != 80):
             raise model.lacks_names()
-        self._classes, self.names = classes, classes.names
-        layout = _layout(model, rows, columns, len(self.names), extras=task != "detect")
-        if layout is None:
-            raise model.refusal(
-                f"an output of shape {shape} isn't boxes for {len(self.names)} classes "
-                f"and the task {task!r}"
-            )
-        self._layout = layout
+        try:
+            self._classes = names.matched(count) if names else LabelMap.unnamed(80)
+        except InputError as error:  # with other columns than supposed, the names may be right
+            raise InputError(
+                f"{model.path} is not a detector that foveal can read with these names. {error}"
+            ) from error
+        self._layout, self.names = layout, self._classes.names
 
     def _run(self, planes: np.ndarray) -> np.ndarray:
-        return self._session({self._input.name: scaled(planes, self._input.dtype, GAIN)})[0]
+        tensor = normalised(planes, self._input.dtype, self._gain)
+        return self._session({self._input.name: tensor})[0]
 
+    @functools.cached_property
+    def _blank_output(self) -> np.ndarray:
+        blank = np.zeros((1, self._channels, *self.input_size[::-1]), self._input.dtype)
+        return self._session({self._input.name: blank})[0]
 
-def _layout(model: OnnxFile, rows: int, columns: int, classes: int, extras: bool) -> Layout | None:
-    """`extras` says that masks or keypoints follow the boxes' values."""
+    def _layout_of(self, model: OnnxFile, rows: int, columns: int, extras: bool) -> Layout | None:
+        """Never by the file's description, which holds whatever its folders were called."""
+        said = model.metadata
+        if "RTDETR" in said.get("head", ""):
+            return "rt_detr"
+        if said.get("end2end") == "True" or "'nms': True" in said.get("args", ""):
+            return self._picked_layout(columns, extras)
+        cells = [len(grid_cells(self.input_size, levels)) for levels in (3, 4)]
+        # RT-DETR, which samples its features, may have more classes than rows.
+        if columns > max(rows, 6) and (columns in cells or "GridSample" not in model.operators):
+            return "yolov8"
+        if rows in cells:
+            return self._anchor_free_layout(model)
+        few = rows <= MOST_PICKED or model.operators & {"NonMaxSuppression", "TopK"}
+        if few and rows not in [3 * count for count in cells]:
+            return self._picked_layout(columns, extras) or "yolov5"
+        return "yolov5"
 
-    def holds(length: int, values: int) -> bool:
-        return length > values if extras else length == values
+    def _picked_layout(self, columns: int, extras: bool) -> Layout | None:
+        """For a few hundred rows. RT-DETR's boxes are in shares of the input, not in pixels."""
+        if not extras and 0 < np.abs(self._blank_output[0, :, :4]).max(initial=0) <= 1:
+            return "rt_detr"
+        return "end_to_end" if (columns > 6 if extras else columns == 6) else None
 
-    said = model.metadata
-    about = f"{said.get('head')} {said.get('description')}".lower().replace("-", "")
-    if "rtdetr" in about or ("GridSample" in model.operators and rows <= MOST_PICKED < 4 * rows):
-        return "queries" if columns in (6, 4 + classes) else None
-    if said.get("end2end") == "True" or "'nms': True" in said.get("args", ""):
-        return "picked" if holds(columns, 6) else None
-    if holds(rows, 4 + classes) and columns > (rows if extras else 6):
-        return "anchors"
-    if extras and columns > rows:
-        return None
-    few = rows <= MOST_PICKED or model.operators & {"NonMaxSuppression", "TopK"}
-    if holds(columns, 6) and few and not _is_anchor_count(rows, model):
-        return "picked"
-    return "objectness" if holds(columns, 5 + classes) else None
+    def _anchor_free_layout(self, model: OnnxFile) -> Layout:
+        """For a row of box, objectness and scores for each cell, where YOLOv5 has three."""
+        rows = self._blank_output[0]
+        offsets, sizes, objectness = np.abs(rows[:, :2]), rows[:, 2:4], rows[:, 4:5]
+        if sizes.max(initial=0) < LARGEST_LOG_SIZE and offsets.max() < max(self.input_size) / 4:
+            return "yolox"
+        # YOLOv6 fills the objectness with ones, and YOLOv5 trained with one anchor says so.
+        if objectness.max(initial=0) == 1 or "stride" in model.metadata:
+            return "yolov5"
+        return "yolox_decoded"
 
-
-def _is_anchor_count(rows: int, model: OnnxFile) -> bool:
-    """YOLOv5 with one class has six columns too, and three anchors for each cell of its grids."""
-    height, width = (side or 640 for side in model.inputs[0].shape[2:])
-    return rows == 3 * sum((height // stride) * (width // stride) for stride in (8, 16, 32))
+    def _class_count(self, layout: Layout, rows: int, columns: int) -> int | None:
+        """None where each row has a class's number, which unlike a score is whole."""
+        if layout == "rt_detr" and columns == 6:
+            return 2 if (self._blank_output[..., 5] % 1).any() else None
+        counts = {"end_to_end": None, "yolov8": rows - 4, "rt_detr": columns - 4}
+        return counts.get(layout, columns - 5)

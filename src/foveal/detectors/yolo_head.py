@@ -1,5 +1,6 @@
-"""Ultralytics networks, however they are run: what goes in, and the layouts of what comes out."""
+"""YOLO networks, however they are run: what goes in, and the layouts of what comes out."""
 
+import functools
 from typing import Literal
 
 import cv2
@@ -9,34 +10,44 @@ from foveal.core.detections import WEAKEST_CUE, Detections
 from foveal.core.pixels import resize
 from foveal.core.record import Size
 from foveal.detectors.model import Model, from_top_classes
-from foveal.detectors.names import Vocabulary
+from foveal.detectors.names import LabelMap
 from foveal.geometry import boxes
 
 #: One image's output, for K classes. Masks and keypoints add further values, which are ignored.
-#:   anchors: (4 + K, N), from YOLOv8 on.
-#:   objectness: (N, 5 + K), YOLOv5's, whose fifth column multiplies the scores.
-#:   picked: (N, 6) of corners, score and class, where NMS is built in or not needed.
-#:   queries: RT-DETR's (N, 4 + K), or (N, 6) with a score and a class, in shares of the input.
-Layout = Literal["anchors", "objectness", "picked", "queries"]
+#:   yolov8: (4 + K, N) of centre, size and scores, from YOLOv8 on.
+#:   yolov5: (N, 5 + K), whose fifth column, the objectness, multiplies the scores.
+#:   yolox: the same, with each box as its offset from its cell and its log size, in strides.
+#:   yolox_decoded: YOLOX exported to give boxes as YOLOv5 does.
+#:   end_to_end: (N, 6) of corners, score and class, where NMS is built in or not needed.
+#:   rt_detr: (N, 4 + K), or (N, 6) with a score and a class, in shares of the input.
+Layout = Literal["yolov8", "yolov5", "yolox", "yolox_decoded", "end_to_end", "rt_detr"]
+#: These take BGR in 0..255, padded on the right and below. The others take RGB in 0..1, centred.
+YOLOX = ("yolox", "yolox_decoded")
 TASKS = ("detect", "segment", "pose")
 
-GAIN = 1 / 255
 PADDING = 114
+#: The logarithm of a box's size in strides stays below this, and a size in pixels doesn't.
+LARGEST_LOG_SIZE = 10
+#: NMS takes the strongest boxes only, which bounds its time.
 MOST_CANDIDATES = 5000
 #: Of two boxes of one class with a higher IoU, the weaker is dropped.
-OVERLAP = 0.7
+NMS_IOU = 0.7
 
 
 class YoloHead(Model):
     """Letterboxes each view for `_run`, or stretches it for RT-DETR, and reads the boxes."""
 
     input_size: Size
-    _classes: Vocabulary
+    _classes: LabelMap
     _layout: Layout
     _channels = 3
 
+    @property
+    def _gain(self) -> float:
+        return 1 if self._layout in YOLOX else 1 / 255
+
     def _run(self, planes: np.ndarray) -> np.ndarray:
-        """The network's first output for (B, channels, H, W) uint8, which it takes times `GAIN`."""
+        """The network's first output for (B, channels, H, W) uint8, taken times `_gain`."""
         raise NotImplementedError
 
     def _detect(self, views: list[np.ndarray]) -> list[Detections]:
@@ -44,36 +55,45 @@ class YoloHead(Model):
         placings = []
         for view, canvas in zip(views, planes, strict=True):
             size, fitted = np.array(view.shape[1::-1]), np.array(self.input_size)
-            if self._layout != "queries":
+            if self._layout != "rt_detr":
                 fitted = np.maximum(np.rint(size * min(fitted / size)), 1).astype(int)
-            (width, height), (left, top) = fitted, (margin := (self.input_size - fitted) // 2)
+            margin = np.zeros(2, int) if self._layout in YOLOX else (self.input_size - fitted) // 2
+            (width, height), (left, top) = fitted, margin
             pixels = resize(view, (width, height))
             if self._channels == 1:
                 pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+            elif self._layout in YOLOX:
+                pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
             canvas[:, top : top + height, left : left + width] = cv2.split(pixels)
             placings.append((margin, size / fitted))
         outputs = self._run(planes)
         return [self._read(y, *placing) for y, placing in zip(outputs, placings, strict=True)]
 
     def _read(self, output: np.ndarray, margin: np.ndarray, scale: np.ndarray) -> Detections:
-        count = len(self.names)
-        if self._layout == "anchors":
-            strong = output[4 : 4 + count].max(axis=0) >= WEAKEST_CUE
+        columns = self._classes.columns
+        if self._layout == "yolov8":
+            strong = output[4 : 5 + columns[-1]].max(axis=0) >= WEAKEST_CUE
             rows = output[:, strong].T.astype(np.float32)
-            return self._suppress(rows, rows[:, 4 : 4 + count], margin, scale)
-        if self._layout == "objectness":
-            rows = output[output[:, 4] >= WEAKEST_CUE].astype(np.float32)
-            return self._suppress(rows, rows[:, 5 : 5 + count] * rows[:, 4:5], margin, scale)
+            return self._suppress(rows, rows[:, 4:][:, columns], margin, scale)
+        if self._layout in ("yolov5", *YOLOX):
+            strong = output[:, 4] >= WEAKEST_CUE
+            rows = output[strong].astype(np.float32)
+            if self._layout == "yolox":
+                cells = grid_cells(self.input_size, levels=4)[: len(output)][strong]
+                rows[:, :2] = (rows[:, :2] + cells[:, :2]) * cells[:, 2:]
+                rows[:, 2:4] = np.exp(rows[:, 2:4].clip(max=LARGEST_LOG_SIZE)) * cells[:, 2:]
+            return self._suppress(rows, rows[:, 5:][:, columns] * rows[:, 4:5], margin, scale)
         rows = output.astype(np.float32)
-        if self._layout == "picked":
+        if self._layout == "end_to_end":
             xyxy = (rows[:, :4] - np.tile(margin, 2)) * np.tile(scale, 2)
         else:
             xyxy = boxes.from_centres(rows[:, :2], rows[:, 2:4])
             xyxy *= np.tile(scale * self.input_size, 2)
             # With two classes both of its layouts have six columns, but a class is a whole number.
             if rows.shape[1] != 6 or (rows[:, 5] % 1).any():
-                keep = rows[:, 4:].max(axis=1) >= WEAKEST_CUE
-                return Detections(xyxy[keep], rows[keep, 4:], self.names)
+                scores = rows[:, 4:][:, columns]
+                keep = scores.max(axis=1) >= WEAKEST_CUE
+                return Detections(xyxy[keep], scores[keep], self.names)
         return from_top_classes(xyxy, rows[:, 4], rows[:, 5], self._classes)
 
     def _suppress(
@@ -86,9 +106,20 @@ class YoloHead(Model):
             np.hstack([apart, extent]).tolist(),
             scores.max(axis=1).tolist(),
             WEAKEST_CUE,
-            OVERLAP,
+            NMS_IOU,
             top_k=MOST_CANDIDATES,
         )
         keep = np.array(kept, int)
         xyxy = boxes.from_centres(centre[keep] * scale, extent[keep] * scale)
         return Detections(xyxy, scores[keep], self.names)
+
+
+@functools.lru_cache(maxsize=4)
+def grid_cells(input_size: Size, levels: int) -> np.ndarray:
+    """The column, row and stride of each cell of the grids, (N, 3), from stride 8 up."""
+    grids = []
+    for stride in (8, 16, 32, 64)[:levels]:
+        width, height = (-(-side // stride) for side in input_size)
+        row, column = np.indices((height, width)).reshape(2, -1)
+        grids.append(np.column_stack([column, row, np.full(len(row), stride)]))
+    return np.concatenate(grids)
