@@ -12,7 +12,7 @@ from benchmarks.sphere.scenes import IMAGE, write_panoramas
 from foveal import Objects
 from foveal.evaluation.authority import beside
 from foveal.evaluation.cache import CachedDetector
-from foveal.evaluation.metrics import Estimate, Judged, Ranking, resamples
+from foveal.evaluation.metrics import Estimate, Matches, Ranking, resamples
 from foveal.evaluation.tables import table
 from foveal.labelled import read_labelled
 from foveal.labelled.data import LabelledSet, Truth
@@ -94,5 +94,5 @@ def ours(labelled: LabelledSet, detector) -> dict[str, list]:
     return points
 
 
-def judged(truth: Truth, found: Objects) -> Judged:
-    return Judged.of(truth, replace(found, xyxy=beside(truth, found, IMAGE.size[0])))
+def judged(truth: Truth, found: Objects) -> Matches:
+    return Matches.of(truth, replace(found, xyxy=beside(truth, found, IMAGE.size[0])))

@@ -79,7 +79,7 @@ class Scores:
         """The mean gap between confidence and precision, over bins of confidence from 0.3 up."""
         judged = self.trial.points["stopping", "no option"].judged
         confidence = np.concatenate([image.confidence for image in judged])
-        right = np.concatenate([image.verdicts[0] for image in judged])
+        right = np.concatenate([image.correct[0] for image in judged])
         shown = (confidence >= 0.3) & np.isfinite(right)
         gaps = np.bincount((confidence[shown] * 10).astype(int), (confidence - right)[shown])
         return float(np.abs(gaps).sum() / max(shown.sum(), 1))

@@ -12,7 +12,7 @@ import foveal
 from benchmarks.zoom import peers
 from foveal import Objects
 from foveal.core.record import FOUND
-from foveal.evaluation.metrics import Judged
+from foveal.evaluation.metrics import Matches
 from foveal.geometry import boxes
 from foveal.labelled.data import LabelledSet
 from foveal.retinas.zoom import ZoomRetina
@@ -27,7 +27,7 @@ CROPS = (1, 3, 7)
 class Point:
     """One method at one setting, by image; `seconds` for the timed images only."""
 
-    judged: list[Judged] = field(default_factory=list)
+    judged: list[Matches] = field(default_factory=list)
     calls: list[int] = field(default_factory=list)
     pixels: list[int] = field(default_factory=list)
     seconds: list[float] = field(default_factory=list)
@@ -125,7 +125,7 @@ class Trial:
 
     def _add(self, key, image, found: Objects, calls: int, pixels: int) -> None:
         point = self.points[key]
-        point.judged.append(Judged.of(image.truth, found))
+        point.judged.append(Matches.of(image.truth, found))
         point.calls.append(calls)
         point.pixels.append(pixels)
 

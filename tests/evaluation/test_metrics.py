@@ -5,7 +5,7 @@ from foveal.core.record import Objects
 from foveal.evaluation.metrics import (
     MOST_BOXES,
     Estimate,
-    Judged,
+    Matches,
     Ranking,
     average_precision,
     centred,
@@ -82,7 +82,7 @@ def test_verdicts_are_those_of_the_labels():
     for truth, found in zip(*noisy_set(5), strict=True):
         best = found[np.argsort(-found.confidence, kind="stable")]
         expected = truth.judge(best.xyxy, best.labels, 0.75)
-        np.testing.assert_array_equal(Judged.of(truth, found).verdicts[5], expected)
+        np.testing.assert_array_equal(Matches.of(truth, found).correct[5], expected)
 
 
 def test_a_weight_is_the_image_repeated():

@@ -1,11 +1,11 @@
 """No file is lost, and none is left that contradicts a result."""
 
 import csv
-import errno
 import json
 import os
 import pickle
 import shutil
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -205,6 +205,13 @@ def test_a_folder_of_the_first_release_is_renewed_and_nothing_is_lost():
     assert backups() == {f"{k}.1": v for k, v in before.items() if "yolo" not in k}
 
 
+def test_an_empty_table_of_the_first_release_is_renewed():
+    Path("out").mkdir()
+    Path("out/foveal.coco.json").write_bytes(b"[\n]\n")
+    assert not run("in", "coco")
+    assert len(json.loads(files()["foveal.coco.json"])) == 3
+
+
 def test_a_run_with_other_options_is_refused_while_one_is_at_work():
     spots.save(Path("in/b.png"), 10)
     first = foveal.batch.Batch("in", detector=spots.find, looks=1, classes="red", formats="csv")
@@ -251,19 +258,32 @@ def test_a_latin_1_name_gets_every_format(inputs):
     assert not run(inputs, EVERY) and files() == before
 
 
-@pytest.mark.parametrize(("formats", "name"), [("json", "a.png.json"), ("yolo", "classes.txt")])
-def test_a_full_disk_is_reported_with_the_file(monkeypatch, formats, name):
-    def full(*_):
-        raise OSError(errno.ENOSPC, "No space left on device")
+@contextmanager
+def room_for(size):
+    """As on a disk that fills, the write that passes this many bytes of a file is cut short."""
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
+
+@pytest.mark.parametrize(
+    ("formats", "name"),
+    [("json", "a.png.json"), ("yolo", LABELS), *zip(EVERY.split(","), ALONE, strict=False)],
+)
+def test_a_file_that_doesnt_fit_is_named_and_not_left_in_part(formats, name):
     result = explore()
-    if formats != "json":
-        run()
-    claims = Path.write_text
-    monkeypatch.setattr(
-        Path, "write_text", lambda p, t, *a: (claims if t.startswith('{"a.png"') else full)(p, t)
-    )
-    (error,) = run(formats=formats)
-    assert error.endswith(f"{name}: No space left on device.")
-    with pytest.raises(OSError, match=name):
+    result.save("whole", formats)
+    with room_for(Path("whole", name).stat().st_size - 1), pytest.raises(OSError) as failure:
         result.save("out", formats)
+    assert Path("out") in Path(failure.value.filename).parents
+    assert name not in files()
+
+
+def test_a_batch_names_each_file_that_doesnt_fit():
+    with room_for(5000):
+        errors = run(formats="picture,html")
+    assert errors == ["out/a.png.foveal.jpg: File too large. out/a.png.html: File too large."]

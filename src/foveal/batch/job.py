@@ -189,14 +189,15 @@ class Job:
 
     def _write_rest(self, subject: Subject, prepared: Prepared, outcome: Outcome) -> Outcome:
         """One format's failure doesn't cost the others."""
+        faults = []
         for name in self.formats:
             try:
                 if name != "json" and name in prepared.lacks:
                     saving.save(subject, self.out, [name])
                 outcome.files.append(self._path(prepared.item, name))
             except Exception as error:
-                outcome = replace(outcome, error=_describe(error, prepared.item))
-        return outcome
+                faults.append(_describe(error, prepared.item))
+        return replace(outcome, error=" ".join(faults) or None)
 
     def _path(self, item: Item, name: str) -> Path:
         return outputs.path_of(self.out, item.name, name)

@@ -12,7 +12,7 @@ from foveal.policies.stopping import REASONS
 
 def follow(batch: Batch, looks: int | None) -> int:
     """Run the batch, and return the exit status."""
-    tally = _Tally(len(batch))
+    totals = _Totals(len(batch))
     one = len(batch) == 1
     with bar("Looks", looks) if one else bar("Images", len(batch)) as progress:
 
@@ -23,23 +23,23 @@ def follow(batch: Batch, looks: int | None) -> int:
                 progress.set_postfix_str(f"look {len(explorer.looks)}")
 
         for outcome in batch.run(looked):
-            tally.add(outcome)
+            totals.add(outcome)
             if outcome.error:
                 say(f"foveal: {outcome.error}")
             if outcome.counts is not None and one:
                 say(_in_full(outcome))
             elif outcome.counts is not None and not outcome.resumed:
-                say(f"{tally.position()} {outcome.name}: {_found(outcome.counts)}")
+                say(f"{totals.position()} {outcome.name}: {_found(outcome.counts)}")
             if outcome.name and not one:
                 progress.update()
     if len(batch) > 1:
-        say(f"{tally.summary()}\n  Results are in {batch.out}")
+        say(f"{totals.summary()}\n  Results are in {batch.out}")
     if batch.tables:
         say(f"  Wrote {', '.join(map(str, batch.tables))}")
-    return int(tally.faults > 0)
+    return int(totals.faults > 0)
 
 
-class _Tally:
+class _Totals:
     def __init__(self, total: int) -> None:
         self._total, self._started = total, time.monotonic()
         self.seen = self.faults = 0

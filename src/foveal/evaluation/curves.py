@@ -19,7 +19,7 @@ from foveal.evaluation import plots
 from foveal.evaluation.cells import CellTruth
 from foveal.evaluation.metrics import (
     MOST_BOXES,
-    Judged,
+    Matches,
     Ranking,
     centred,
     mean_over_images,
@@ -38,7 +38,7 @@ TITLES = {"ap": "AP", "ap50": "AP50", "f1": "F1", "cell_f1": "Cell F1"}
 #: For the table, which may be copied without its caption.
 HEADINGS = TITLES | {key: f"{TITLES[key]}, {MOST_BOXES} boxes an image" for key in ("ap", "ap50")}
 #: Average precision reads the objects down to this confidence.
-FAINTEST = 0.001
+AP_CONFIDENCE = 0.001
 #: The settings that a plot's title names.
 PARTS = ("preset", "retina", "belief", "policy")
 MOST_LOOKS, DRAWS = 1000, 200
@@ -104,30 +104,32 @@ class Evaluation:
         return json.dumps(header | vars(self)) + "\n"
 
 
-class Marks:
-    """One image's marks after each look. Call it with the explorer each time."""
+class ImageScores:
+    """One image's scores after each look. Call it with the explorer each time."""
 
     def __init__(self, truth: Truth) -> None:
         self.truth = truth
-        self.judged: list[Judged] = []
+        self.matches: list[Matches] = []
         self.cell_f1: list[float] = []
 
     def __call__(self, explorer: Explorer) -> None:
-        found = explorer.belief.objects(FAINTEST)
-        self.judged.append(Judged.of(self.truth, found))
+        found = explorer.belief.objects(AP_CONFIDENCE)
+        self.matches.append(Matches.of(self.truth, found))
         shown = found[found.confidence >= explorer.min_confidence]
         self.cell_f1.append(CellTruth(self.truth, explorer.size).f1_of(shown))
 
 
-def curve(marks: Sequence[Marks], metric: str, looks: int, weights: np.ndarray) -> np.ndarray:
+def curve(
+    scores: Sequence[ImageScores], metric: str, looks: int, weights: np.ndarray
+) -> np.ndarray:
     """A key of `TITLES` in percent, (B, looks). A search that ended keeps its last result."""
     values = []
-    for look in range(min(looks, max(len(one.judged) for one in marks))):
+    for look in range(min(looks, max(len(one.matches) for one in scores))):
         if metric == "cell_f1":
-            scores = np.array([one.cell_f1[: look + 1][-1] for one in marks])
-            values.append(mean_over_images(scores, weights))
+            f1 = np.array([one.cell_f1[: look + 1][-1] for one in scores])
+            values.append(mean_over_images(f1, weights))
         else:
-            ranking = Ranking([one.judged[: look + 1][-1] for one in marks])
+            ranking = Ranking([one.matches[: look + 1][-1] for one in scores])
             values.append(centred(getattr(ranking, metric)(weights)))
     return 100 * np.array(values + values[-1:] * (looks - len(values))).T
 
@@ -160,29 +162,29 @@ def evaluate(
         raise InputError(f"{folder} has no COCO or YOLO labels to evaluate against.")
     count = len(labelled.images) if images is None else whole_number("images", images, 1)
     options |= {"detector": detect, "classes": labelled.classes, "looks": looks}
-    marks = []
+    scores = []
     for image in track(spread(labelled.images, count)):
         try:
-            explore(image.path, on_look=(one := Marks(image.truth)), **options)
-            if not one.judged:
+            explore(image.path, on_look=(one := ImageScores(image.truth)), **options)
+            if not one.matches:
                 raise InputError(f"{image.path} holds no data.")
-            marks.append(one)
+            scores.append(one)
         except InputError as error:
             if on_error is None:
                 raise
             on_error(error)
-    if not marks:
+    if not scores:
         raise InputError(f"{folder} has no image that can be evaluated.")
-    weights = resamples(len(marks), np.random.default_rng(0), DRAWS)
-    curves = {key: plots.line(curve(marks, key, looks, weights)) for key in TITLES}
+    weights = resamples(len(scores), np.random.default_rng(0), DRAWS)
+    curves = {key: plots.line(curve(scores, key, looks, weights)) for key in TITLES}
     settings = plain(
         defaults() | declared_input(detect) | {k: v for k, v in options.items() if k != "detector"}
     )
     if isinstance(fitted := options.get("calibration"), Calibration):
         settings["calibration"] = fitted.source
     return Evaluation(
-        images=len(marks),
-        calls=float(np.mean([len(one.judged) for one in marks])),
+        images=len(scores),
+        calls=float(np.mean([len(one.matches) for one in scores])),
         curves=curves,
         folder=os.fspath(folder),
         detector=name_of(detect),

@@ -16,12 +16,12 @@ import numpy as np
 from foveal.core.record import Objects
 from foveal.labelled.data import Truth
 
-OVERLAPS = np.linspace(0.5, 0.95, 10)
+IOU_THRESHOLDS = np.linspace(0.5, 0.95, 10)
 RECALLS = np.linspace(0, 1, 101)
 #: Only an image's most confident boxes count.
 MOST_BOXES = 500
 #: For F1, an object is claimed above this confidence.
-CLAIMED = 0.7
+F1_CONFIDENCE = 0.7
 
 
 @dataclass(frozen=True)
@@ -59,39 +59,39 @@ def centred(values: np.ndarray) -> np.ndarray:
 
 
 def mean_over_images(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The weighted means, (B, ...), of (images, ...) values. NaN marks one that is missing."""
+    """The weighted means, (B, ...), of (images, ...) values. NaN scores one that is missing."""
     known = np.isfinite(values)
     total, count = (np.tensordot(weights, x, 1) for x in (np.where(known, values, 0), known))
     return np.divide(total, count, out=np.full_like(total, np.nan), where=count > 0)
 
 
 @dataclass(frozen=True, eq=False)
-class Judged:
+class Matches:
     """One image's boxes, the most confident first, against its labels.
 
     Attributes:
-        verdicts: (overlaps, N), 1 right, 0 wrong, NaN inside a crowd.
+        correct: (overlaps, N), 1 right, 0 wrong, NaN inside a crowd.
         positives: the class of each labelled object, crowds aside.
     """
 
     labels: list[str]
     confidence: np.ndarray
-    verdicts: np.ndarray
+    correct: np.ndarray
     positives: list[str]
 
     @classmethod
-    def of(cls, truth: Truth, found: Objects) -> "Judged":
+    def of(cls, truth: Truth, found: Objects) -> "Matches":
         best = np.argsort(-found.confidence, kind="stable")[:MOST_BOXES]
         xyxy, labels = found.xyxy[best], [found.labels[row] for row in best.tolist()]
-        verdicts = truth.judge(xyxy, labels, OVERLAPS)
+        correct = truth.judge(xyxy, labels, IOU_THRESHOLDS)
         positives = [k for k, crowd in zip(truth.labels, truth.crowd, strict=True) if not crowd]
-        return cls(labels, found.confidence[best], verdicts, positives)
+        return cls(labels, found.confidence[best], correct, positives)
 
 
 class Ranking:
     """The boxes of all images in one order of confidence. Metrics lie in 0..1, shape (B,)."""
 
-    def __init__(self, images: Sequence[Judged]) -> None:
+    def __init__(self, images: Sequence[Matches]) -> None:
         names = sorted({label for image in images for label in image.positives})
         column = {name: k for k, name in enumerate(names)}
         self._positives = np.zeros((len(images), len(names)))
@@ -103,36 +103,36 @@ class Ranking:
         self._class = np.array(classes, int)[order]
         self._image = np.repeat(range(len(images)), [len(i.labels) for i in images])[order]
         self._confidence = confidence[order]
-        self._verdicts = np.hstack([image.verdicts for image in images])[:, order]
+        self._correct = np.hstack([image.correct for image in images])[:, order]
 
     @classmethod
     def of(cls, truths: Sequence[Truth], found: Sequence[Objects]) -> "Ranking":
-        return cls([Judged.of(*pair) for pair in zip(truths, found, strict=True)])
+        return cls([Matches.of(*pair) for pair in zip(truths, found, strict=True)])
 
     def ap(self, weights: np.ndarray | None = None) -> np.ndarray:
         """Average precision: the mean over the labelled classes and the overlaps 0.5 to 0.95."""
-        return np.mean([self._ap(verdicts, weights) for verdicts in self._verdicts], axis=0)
+        return np.mean([self._ap(correct, weights) for correct in self._correct], axis=0)
 
     def ap50(self, weights: np.ndarray | None = None) -> np.ndarray:
-        return self._ap(self._verdicts[0], weights)
+        return self._ap(self._correct[0], weights)
 
     def f1(self, weights: np.ndarray | None = None) -> np.ndarray:
-        """F1 at IoU 0.5 of the boxes above `CLAIMED`, pooled over images and classes."""
+        """F1 at IoU 0.5 of the boxes above `F1_CONFIDENCE`, pooled over images and classes."""
         count = len(self._positives)
         weights = np.ones((1, count)) if weights is None else weights
-        claimed = (self._confidence > CLAIMED) & np.isfinite(self._verdicts[0])
-        right = weights @ np.bincount(self._image[claimed], self._verdicts[0, claimed], count)
+        claimed = (self._confidence > F1_CONFIDENCE) & np.isfinite(self._correct[0])
+        right = weights @ np.bincount(self._image[claimed], self._correct[0, claimed], count)
         total = np.bincount(self._image[claimed], minlength=count) + self._positives.sum(axis=1)
         return 2 * right / np.maximum(weights @ total, 1)
 
-    def _ap(self, verdicts: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+    def _ap(self, correct: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
         """The best precision at or beyond each of `RECALLS`, which only right boxes can set."""
         drawn = np.ones((len(self._positives), 1)) if weights is None else weights.T.copy()
         positives = self._positives.T @ drawn
         total = np.zeros(drawn.shape[1])
-        for k in np.unique(self._class[verdicts == 1]).tolist():
-            rows = ((self._class == k) & np.isfinite(verdicts)).nonzero()[0]
-            hits = verdicts[rows].nonzero()[0]
+        for k in np.unique(self._class[correct == 1]).tolist():
+            rows = ((self._class == k) & np.isfinite(correct)).nonzero()[0]
+            hits = correct[rows].nonzero()[0]
             counts = drawn[self._image[rows[: hits[-1] + 1]]]
             right, claimed = counts[hits].cumsum(axis=0), counts.cumsum(axis=0)[hits]
             precision = np.maximum.accumulate((right / np.maximum(claimed, 1))[::-1])[::-1]

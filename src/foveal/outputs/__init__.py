@@ -16,6 +16,7 @@ from foveal.errors import UsageError, check_option, require, unknown_name
 from foveal.outputs.subject import Collection as Collection
 from foveal.outputs.subject import Subject as Subject
 from foveal.sources.listing import ANIMATION, PICTURE
+from foveal.storage.receipts import Opening
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Format:
     module: str
     suffix: str | None
     together: str | None = None
-    opening: bytes = b""
+    opening: Opening = b""
     table: bool = False
     needs: tuple[str, str] | None = None
 
@@ -40,12 +41,14 @@ class Format:
         return importlib.import_module(f"{__name__}.{self.module}")
 
 
+#: A list of results, and an empty one.
+COCO_OPENING = b'[\n{"image_id": ', b"[\n]\n"
 FORMATS = {
-    "json": Format("result_json", ".json", opening=b'{"format": 1, "image": "'),
+    "json": Format("result_json", ".json"),
     "picture": Format("picture", PICTURE, opening=b"\xff\xd8"),
     "html": Format("replay", ".html", "index.html", b"<!doctype html><!--foveal-->"),
     "animation": Format("replay.movie", ANIMATION, opening=b"GIF8"),
-    "coco": Format("coco", ".coco.json", "foveal.coco.json", b'[\n{"image_id": ', table=True),
+    "coco": Format("coco", ".coco.json", "foveal.coco.json", COCO_OPENING, table=True),
     "yolo": Format("yolo", None, "foveal.yolo", table=True),
     "csv": Format("csv_table", ".csv", "foveal.csv", b'\xef\xbb\xbf"object",', table=True),
     "geojson": Format("geojson", ".geojson", opening=b'{"foveal":', needs=("rasterio", "geo")),

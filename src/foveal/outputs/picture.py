@@ -1,5 +1,6 @@
 """A picture of the image with its boxes and the numbered looks."""
 
+import io
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,9 @@ LOOK_LINE, LOOK_SHADE = (255, 255, 255, 190), (0, 0, 0, 130)
 
 
 def write(subject: Subject, path: Path) -> None:
-    draw(subject.run, subject.pixels()).save(path, "JPEG", quality=88)
+    content = io.BytesIO()  # Pillow misses a disk that fills during its last write
+    draw(subject.run, subject.pixels()).save(content, "JPEG", quality=88)
+    path.write_bytes(content.getbuffer())
 
 
 def draw(run: Run, scene: Scene) -> Image.Image:

@@ -23,10 +23,12 @@ from foveal.outputs.subject import Collection, Subject
 from foveal.storage import receipts
 from foveal.storage.digests import ImageId
 from foveal.storage.files import PARTIAL, replacing
-from foveal.storage.receipts import refusal
+from foveal.storage.receipts import Opening, refusal
 
 if TYPE_CHECKING:
     from foveal.outputs.coco import CocoIds
+
+RESULT_OPENING = b'{"format": 1, "image": "'
 
 
 def save(
@@ -99,8 +101,7 @@ def check_replaceable(earlier: Subject, path: Path, image: ImageId, size: Size) 
 
 def _is_cut_short(path: Path) -> bool:
     content = path.read_bytes().rstrip(b"\0")
-    opening = FORMATS["json"].opening
-    if not opening.startswith(content[: len(opening)]):
+    if not RESULT_OPENING.startswith(content[: len(RESULT_OPENING)]):
         return False
     try:
         msgspec.json.decode(content)
@@ -117,7 +118,7 @@ def _remove_outdated(subject: Subject, earlier: Subject | None, folder: Path) ->
     yolo.remove_outdated(path_of(folder, subject.image, "yolo"), subject, earlier)
 
 
-def _derived_files(folder: Path, image: str) -> Iterator[tuple[Path, bytes, bool]]:
+def _derived_files(folder: Path, image: str) -> Iterator[tuple[Path, Opening, bool]]:
     """Each file that may show an image's result, how it begins, and whether it is a folder's."""
     for name, form in FORMATS.items():
         if name in ("json", "yolo"):

@@ -114,7 +114,7 @@ class Collection:
     ids: "CocoIds | None" = None
     shared: bool = False
 
-    def writing(self, path: Path, opening: bytes) -> AbstractContextManager[Path]:
+    def writing(self, path: Path, opening: receipts.Opening) -> AbstractContextManager[Path]:
         """`receipts.writing`, for a file about these results."""
         return receipts.writing(path, self.stamps, opening=opening, shared=self.shared)
 

@@ -23,6 +23,9 @@ from foveal.storage.files import PARTIAL, scratch_for
 FOLDER = ".foveal"
 EDITED = "it was edited after foveal wrote it"
 
+#: How the files of a kind begin: in one way, or in one of several.
+Opening = bytes | tuple[bytes, ...]
+
 log = logging.getLogger(__name__)
 
 
@@ -43,14 +46,14 @@ class Receipt:
 
 @contextmanager
 def writing(
-    path: Path, stamps: Iterable[Stamp], *, opening: bytes = b"", shared: bool = False
+    path: Path, stamps: Iterable[Stamp], *, opening: Opening = b"", shared: bool = False
 ) -> Iterator[Path]:
     """Yield a scratch path, which becomes `path` unless that would lose something.
 
     Args:
         stamps: the results that the file is made from.
         opening: how such files begin. One that has no receipt but begins so, as those of
-            foveal 0.1.0 do, is moved to `backups`. Any other is the user's.
+            foveal 0.1.0 do, is backed up. Any other is the user's.
         shared: whether the file is about whichever images came last, as a folder's table is.
     """
     with scratch_for(path, PARTIAL) as scratch:
@@ -94,12 +97,12 @@ def remove_outdated(path: Path, new: Stamp, *, shared: bool = False) -> None:
             return
 
 
-def lacks_receipt(path: Path, opening: bytes) -> bool:
+def lacks_receipt(path: Path, opening: Opening) -> bool:
     """Whether it begins as a file of foveal's does, with no receipt to say more."""
     if not (opening and path.is_file()) or _read_receipt(path):
         return False
     with path.open("rb") as file:
-        return file.read(len(opening)) == opening
+        return file.read(100).startswith(opening)
 
 
 def back_up(path: Path) -> None:

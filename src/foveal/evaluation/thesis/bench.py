@@ -14,7 +14,7 @@ from foveal.calibration.scope import spread
 from foveal.core.detections import Detector
 from foveal.core.record import Gaze, Look
 from foveal.evaluation.cells import CellTruth
-from foveal.evaluation.curves import Marks
+from foveal.evaluation.curves import ImageScores
 from foveal.evaluation.metrics import Estimate, mean_over_images, resamples
 from foveal.evaluation.plots import Panel
 from foveal.explorer import Explorer
@@ -120,9 +120,9 @@ class Bench:
                 self._maps[run] = np.array([self._map(photo, *run) for photo in photos])
         return self.mean(np.mean([self._maps[run] for run in runs], axis=0)).transpose(2, 0, 1)
 
-    def objects(self, policy: str, looks: int = LOOKS) -> list[list[Marks]]:
+    def objects(self, policy: str, looks: int = LOOKS) -> list[list[ImageScores]]:
         """The default belief's marks, by seed and photo."""
-        marks = [[Marks(photo.truth) for photo in self.photos] for _ in range(self.seeds)]
+        marks = [[ImageScores(photo.truth) for photo in self.photos] for _ in range(self.seeds)]
         for row, photo in enumerate(self.track(self.photos, f"objects, {policy}")):
             for seed, of_seed in enumerate(marks):
                 for state in photo.search(seed, looks, policy=policy, calibration=self.calibration):

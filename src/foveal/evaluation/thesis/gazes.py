@@ -3,7 +3,7 @@
 import numpy as np
 
 from foveal.beliefs.semantic import METHODS, NORMALISATIONS
-from foveal.evaluation.curves import Marks, curve
+from foveal.evaluation.curves import ImageScores, curve
 from foveal.evaluation.metrics import MOST_BOXES, Estimate
 from foveal.evaluation.plots import Panel, line
 from foveal.evaluation.thesis.bench import LOOKS, Bench, Findings, claim
@@ -105,7 +105,7 @@ def our_default(bench: Bench) -> Findings:
 
 
 def over_seeds(
-    bench: Bench, marks: list[list[Marks]], metric: str, looks: int = LOOKS
+    bench: Bench, marks: list[list[ImageScores]], metric: str, looks: int = LOOKS
 ) -> np.ndarray:
     """A metric's mean over the seeds, (B, looks)."""
     return np.mean([curve(of_seed, metric, looks, bench.weights) for of_seed in marks], axis=0)
