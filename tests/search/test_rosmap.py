@@ -35,13 +35,48 @@ def write(folder, pixels=GREYS, name="map.png", **changes):
     [
         ({}, [100, 100, -1, -1, -1, 0, 0, 100, -1]),
         ({"negate": "true"}, [0, -1, -1, -1, 100, 100, 100, -1, -1]),
-        ({"mode": "Scale"}, [100, 100, 99, 67, 0, 0, 0, 100, 91]),
+        ({"mode": "Scale"}, [100, 100, 99, -1, -1, 0, 0, 100, 91]),
         ({"mode": "raw", "negate": 1}, [0, 89, 90, -1, -1, -1, -1, 50, 100]),
         ({"free_thresh": 0, "occupied_thresh": 1}, [100, -1, -1, -1, -1, -1, 0, -1, -1]),
     ],
 )
 def test_each_mode_gives_nav2s_occupancies(tmp_path, name, changes, expected):
     assert read_map(write(tmp_path, name=name, **changes)).occupancy[0].tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "unknown", "changes"),
+    [
+        ("map.pgm", 205, {"mode": "trinary"}),
+        ("map.png", 205, {"free_thresh": 0.5}),
+        ("map.bmp", 204, {}),
+        ("map.jpg", 205, {}),
+        ("map.jpg", 207, {"free_thresh": 0.196}),
+        ("map.pgm", 205, {"negate": 1}),
+        ("map.pgm", 205, {"mode": "scale"}),
+        ("map.pgm", 127, {"mode": "scale"}),
+        ("map.pgm", 128, {"free_thresh": 0.55}),
+    ],
+)
+def test_unknown_space_is_never_driven_or_seen_through(tmp_path, name, unknown, changes):
+    pixels = np.full((32, 80), 254, np.uint8)
+    pixels[:, 27:51] = unknown
+    pixels = 255 - pixels if "negate" in changes else pixels
+    loaded = read_map(write(tmp_path, pixels, name, **{"free_thresh": 0.25} | changes))
+    assert (loaded.occupancy[:, 28:50] == -1).all()
+    site = Site(loaded, start=(1, 1))
+    assert 2.5 < site.floor.points(np.flatnonzero(site.viewpoints.visible))[:, 0].max() < 2.8
+    with pytest.raises(UsageError, match="in unknown space"):
+        Site(loaded, start=(4, 1))
+
+
+def test_other_greys_follow_the_thresholds(tmp_path):
+    greys = np.array([[180, 199, 206, 230]], np.uint8)
+    assert read_map(write(tmp_path, greys, free_thresh=0.3)).free.all()
+    walls = write(tmp_path, GREYS, free_thresh=0.05, occupied_thresh=0.1)
+    assert (read_map(walls).occupancy[GREYS == 205] == 100).all()
+    with_alpha = np.array([[[204, 255], [128, 255], [128, 0]]], np.uint8)
+    assert read_map(write(tmp_path, with_alpha, mode="scale")).occupancy.tolist() == [[1, 67, -1]]
 
 
 def test_depth_and_colour_change_nothing_and_transparency_is_unknown(tmp_path):
@@ -156,7 +191,7 @@ def test_a_robots_rates_come_in_pairs():
     ("name", "counts"),
     [
         ("nav2_tb3_sandbox", {-1: 138683, 0: 7903, 100: 870}),
-        ("nav2_depot", {0: 170587 + 8894, 100: 5947}),  # its free_thresh takes in grey 205
+        ("nav2_depot", {-1: 8894, 0: 170587, 100: 5947}),  # saved with free_thresh: 0.25
         ("ros1_testmap_negate_yaw", {0: 88, 100: 56}),
     ],
 )

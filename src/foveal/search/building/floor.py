@@ -32,7 +32,7 @@ class Floor:
         if not free.any():
             raise InputError(
                 "The map has no free space: every cell is occupied or unknown. "
-                "Check its negate, mode and free_thresh."
+                "Check its negate, mode and free_thresh. Grey 205 always means unknown."
             )
         self.open: NDArray = np.asarray(self.pool(free).all(axis=(1, 3)))
         framed = np.pad(self.pool(free).reshape(rows * self.factor, -1), 1).view(np.uint8)

@@ -1,4 +1,4 @@
-"""ROS `map_server` maps, read as Nav2's `map_io` reads them."""
+"""ROS `map_server` maps, read as Nav2's `map_io` reads them, except that unknown stays unknown."""
 
 import math
 import warnings
@@ -15,6 +15,7 @@ from foveal.search.checks import number, numbers, read_mapping
 UNKNOWN, FREE, OCCUPIED = -1, 0, 100
 MAX_PIXELS = 64_000_000
 MODES = ("trinary", "scale", "raw")
+UNKNOWN_GREY = 205  # what ROS's map savers write for unknown space in trinary mode
 TRUTHS = {"true": 1, "yes": 1, "on": 1, "y": 1, "false": 0, "no": 0, "off": 0, "n": 0}
 
 
@@ -69,7 +70,11 @@ def read_map(path: Path | str) -> OccupancyMap:
         raise InputError(f"{path} names the image {path.parent / name}, which isn't there.")
 
     grey, alpha = read_grey(path.parent / name)
-    occupancy = _occupancies(mode, bool(negate), free, occupied)[grey]
+    table = _occupancies(mode, bool(negate), free, occupied)
+    lossy = Path(name).suffix.lower() in (".jpg", ".jpeg", ".webp")
+    unknown = _unknown_greys(mode, alpha is not None, lossy)
+    table[(unknown[::-1] if negate else unknown) & (table != OCCUPIED)] = UNKNOWN
+    occupancy = table[grey]
     if alpha is not None and mode != "raw":
         occupancy[alpha < 255] = UNKNOWN
     lethal = max(math.ceil(occupied * 100 - 1e-9), 1) if mode == "raw" else OCCUPIED
@@ -110,3 +115,20 @@ def _occupancies(mode: str, negate: bool, free: float, occupied: float) -> NDArr
     table[level >= np.float32(occupied)] = OCCUPIED
     table[level <= np.float32(free)] = FREE
     return table
+
+
+def _unknown_greys(mode: str, has_alpha: bool, lossy: bool) -> NDArray:
+    """Which of the 256 grey levels stand for unknown space, whatever the thresholds say.
+
+    Savers write fixed greys, but may write thresholds that don't match them: Nav2 Humble's
+    `free_thresh: 0.25` makes its own 205 free. In scale mode it writes a transparent mid grey,
+    of which a PGM keeps only the grey.
+    """
+    grey = np.arange(256)
+    if mode == "raw":
+        return np.zeros(256, bool)
+    blur = 10 if lossy else 0
+    darkest = UNKNOWN_GREY - (5 if mode == "trinary" else 0)  # editors round it to 204 or 200
+    light = (darkest - blur <= grey) & (grey <= UNKNOWN_GREY + blur)
+    middle = (127 - blur <= grey) & (grey <= 128 + blur)
+    return light if mode == "scale" and has_alpha else light | middle
