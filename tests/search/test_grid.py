@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from scipy.sparse.csgraph import shortest_path
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import floyd_warshall
 
 from foveal.search import tours
 from foveal.search.building import OccupancyMap, Robot, Site, driving
@@ -35,17 +36,36 @@ def test_a_field_of_view_wraps_round_the_back():
     assert rows.min() == -rows.max() == -7
 
 
-def test_all_pairs_matches_scipy():
+def test_all_pairs_matches_floyd_warshall(monkeypatch):
+    monkeypatch.setattr(driving, "GOALS_AT_ONCE", 16)
     rng = np.random.default_rng(0)
     edges = np.triu(rng.random((40, 40)) * (rng.random((40, 40)) < 0.1), 1).astype("f4")
     edges += edges.T
-    rows, ends = np.nonzero(edges)
-    distance, hop = driving.all_pairs(np.searchsorted(rows, np.arange(41)), ends, edges[rows, ends])
-    np.testing.assert_allclose(distance, shortest_path(edges), rtol=1e-5)
+    distance, hop = driving.all_pairs(csr_array(edges))
+    np.testing.assert_allclose(distance, floyd_warshall(edges), rtol=1e-5)
+    assert hop.diagonal().tolist() == list(range(40))
     goal, at = np.nonzero(np.isfinite(distance))
     np.testing.assert_allclose(
         distance[goal, at], edges[at, hop[goal, at]] + distance[goal, hop[goal, at]], rtol=1e-5
     )
+
+
+def test_the_grid_cuts_no_corner():
+    drivable = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1], [1, 1, 0]], bool)
+    length, source = driving.GridGraph(drivable).nearest(np.array([9, 1]))
+    expected = [1, 0, 1, 2, np.inf, 2, 1, 2**0.5, 1 + 2**0.5, 0, 1, np.inf]
+    np.testing.assert_allclose(length, expected, rtol=1e-6)
+    assert source[[0, 4, 5, 7, 8]].tolist() == [1, -1, 1, 0, 0]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_drive_is_longer_than_the_bound_that_cuts_its_search_short(seed):
+    rng = np.random.default_rng(seed)
+    site = Site(OccupancyMap(100 * (rng.random((40, 50)) < 0.2).astype(np.int8), 0.1), Robot(0))
+    cells = site.grid.cells
+    for goal in rng.choice(cells, 4):
+        length, _ = site.grid.nearest(np.array([goal]))
+        assert all(length[cell] < site.viewpoints.longest_drive(cell, goal) for cell in cells)
 
 
 def test_a_drive_goes_through_the_door_and_keeps_the_radius_clear(site, flat):

@@ -5,25 +5,65 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
 
 from foveal.search.compiled import kernel
 
+MOVES = [(up, right) for up in (-1, 0, 1) for right in (-1, 0, 1) if up or right]
+GOALS_AT_ONCE = 128  # SciPy answers in 12 bytes a pair, and `all_pairs` keeps 6
 
-def drive(drivable: NDArray, start: int, goal: int) -> list[int] | None:
-    """The cells at which a short path turns, both ends included; None if there is no path."""
-    if in_line(drivable, start, goal):
-        return [start, goal]
-    length, parent = flood(drivable, np.array([goal]), start)
-    if not math.isfinite(length[start]):
-        return None
-    cells = [start]
-    while cells[-1] != goal:
-        cells.append(int(parent[cells[-1]]))
-    turns = [start]
-    for before, cell in pairwise(cells[1:]):  # pull the path taut
-        if not in_line(drivable, turns[-1], cell):
-            turns.append(before)
-    return [*turns, goal]
+
+class GridGraph:
+    """Drivable cells, each joined to those of its eight neighbours that cut no corner."""
+
+    def __init__(self, drivable: NDArray) -> None:
+        self.drivable, self.cells = drivable, np.flatnonzero(drivable)
+        height, width = drivable.shape
+        nodes = np.full((height + 2, width + 2), -1, np.int32)
+        nodes[1:-1, 1:-1][drivable] = np.arange(len(self.cells))
+
+        def neighbours(up: int, right: int) -> NDArray:
+            return nodes[1 + up :, 1 + right :][:height, :width][drivable]
+
+        # Every node has eight edges. One that is blocked leads back to the node, which is harmless.
+        ends, itself = np.empty((len(self.cells), len(MOVES)), np.int32), neighbours(0, 0)
+        near = {move: neighbours(*move) for move in MOVES} | {(0, 0): itself}
+        for k, (up, right) in enumerate(MOVES):
+            passable = (near[up, right] >= 0) & (near[up, 0] >= 0) & (near[0, right] >= 0)
+            ends[:, k] = np.where(passable, near[up, right], itself)
+        lengths = np.tile([math.hypot(*move) for move in MOVES], len(ends))
+        starts = np.arange(0, ends.size + 1, len(MOVES), dtype=np.int32)
+        self._graph = csr_array((lengths, ends.ravel(), starts), shape=(len(ends), len(ends)))
+
+    def nearest(self, sources: NDArray) -> tuple[NDArray, NDArray]:
+        """For every cell, the drive to the nearest source and that source's index; else ∞, −1."""
+        nodes = np.searchsorted(self.cells, sources)
+        drives, _, origins = dijkstra(
+            self._graph, indices=nodes, min_only=True, return_predecessors=True
+        )
+        index = np.empty(len(self.cells), np.int16)
+        index[nodes] = np.arange(len(nodes))
+        length = np.full(self.drivable.size, np.inf, np.float32)
+        source = np.full(self.drivable.size, -1, np.int16)
+        length[self.cells], source[self.cells] = drives, index[origins]
+        return length, source
+
+    def drive(self, start: int, goal: int, limit: float) -> list[int]:
+        """The cells at which a short path turns, both ends included.
+
+        `limit` is a length that the shortest path is known not to exceed. It bounds the search.
+        """
+        node, last = np.searchsorted(self.cells, [start, goal])
+        _, onward = dijkstra(self._graph, indices=last, limit=limit, return_predecessors=True)
+        nodes = [node]
+        while nodes[-1] != last:
+            nodes.append(onward[nodes[-1]])
+        turns = [start]
+        for before, cell in pairwise(self.cells[nodes[1:]].tolist()):  # pull the path taut
+            if not in_line(self.drivable, turns[-1], cell):
+                turns.append(before)
+        return [*turns, goal]
 
 
 @kernel
@@ -45,77 +85,12 @@ def in_line(drivable: NDArray, start: int, goal: int) -> bool:
     return True
 
 
-@kernel
-def _sift(keys: NDArray, items: NDArray, at: int, key: float, item: int) -> None:
-    """Put an item into a binary heap, from the empty place `at` upwards."""
-    while at > 0 and keys[(at - 1) >> 1] > key:
-        keys[at], items[at] = keys[(at - 1) >> 1], items[(at - 1) >> 1]
-        at = (at - 1) >> 1
-    keys[at], items[at] = key, item
-
-
-@kernel
-def _pop(keys: NDArray, items: NDArray, last: int) -> None:
-    """Remove the first item from a heap whose last is at `last`."""
-    at = 0
-    while 2 * at + 1 < last:
-        child = 2 * at + 1 + (keys[2 * at + 2] < keys[2 * at + 1])
-        keys[at], items[at] = keys[child], items[child]
-        at = child
-    _sift(keys, items, at, keys[last], items[last])
-
-
-@kernel
-def flood(drivable: NDArray, sources: NDArray, until: int) -> tuple[NDArray, NDArray]:
-    """Each cell's distance from the nearest source, and the next cell on the way there.
-
-    Dijkstra's method over eight neighbours, cutting no corner. It stops at the cell `until`.
-    """
-    height, width = drivable.shape
-    length = np.full(drivable.size, np.inf, np.float32)
-    parent = np.empty(drivable.size, np.int32)
-    keys, items = np.empty(4 * drivable.size, np.float32), np.empty(4 * drivable.size, np.int32)
-    for size, source in enumerate(sources):
-        length[source], parent[source], keys[size], items[size] = 0, source, 0, source
-    size = len(sources)
-    while size > 0 and items[0] != until:
-        reached, cell = keys[0], items[0]
-        size -= 1
-        _pop(keys, items, size)
-        if reached > length[cell]:
-            continue
-        row, column = divmod(cell, width)
-        for r in range(max(row - 1, 0), min(row + 2, height)):
-            for c in range(max(column - 1, 0), min(column + 2, width)):
-                further = reached + np.float32(1.0 if r == row or c == column else math.sqrt(2))
-                passable = drivable[r, c] and drivable[row, c] and drivable[r, column]
-                if passable and further < length[r * width + c]:
-                    length[r * width + c], parent[r * width + c] = further, cell
-                    _sift(keys, items, size, further, r * width + c)
-                    size += 1
-    return length, parent
-
-
-@kernel
-def all_pairs(starts: NDArray, ends: NDArray, lengths: NDArray) -> tuple[NDArray, NDArray]:
-    """Distances and next hops, [to, from], on a symmetric graph in compressed rows."""
-    count = len(starts) - 1
-    distance, hop = np.full((count, count), np.inf, np.float32), np.empty((count, count), np.int16)
-    keys, items = np.empty(len(ends) + 1, np.float32), np.empty(len(ends) + 1, np.int32)
-    for goal in range(count):
-        length, parent = distance[goal], hop[goal]
-        parent[:] = goal
-        length[goal], keys[0], items[0], size = 0, 0, goal, 1
-        while size > 0:
-            reached, node = keys[0], items[0]
-            size -= 1
-            _pop(keys, items, size)
-            if reached > length[node]:
-                continue
-            for edge in range(starts[node], starts[node + 1]):
-                further = reached + lengths[edge]
-                if further < length[ends[edge]]:
-                    length[ends[edge]], parent[ends[edge]] = further, node
-                    _sift(keys, items, size, further, ends[edge])
-                    size += 1
+def all_pairs(graph: csr_array) -> tuple[NDArray, NDArray]:
+    """Distances and next hops, [to, from], on a symmetric graph. A goal's own hop is itself."""
+    distance, hop = np.empty(graph.shape, np.float32), np.empty(graph.shape, np.int16)
+    for first in range(0, len(hop), GOALS_AT_ONCE):
+        rows = slice(first, first + GOALS_AT_ONCE)
+        goals = np.arange(len(hop))[rows]
+        distance[rows], onward = dijkstra(graph, indices=goals, return_predecessors=True)
+        hop[rows] = np.where(onward < 0, goals[:, None], onward)
     return distance, hop

@@ -59,7 +59,7 @@ class Floor:
         x, y = self.source.to_grid(point) / self.cell - 0.5
         reach = radius / self.cell
         rows, columns = (
-            np.arange(*np.clip([math.ceil(at - reach), math.floor(at + reach) + 1], 0, size))
+            np.arange(max(math.ceil(at - reach), 0), min(math.floor(at + reach) + 1, size))
             for at, size in zip((y, x), self.shape, strict=True)
         )
         distance = np.hypot(rows[:, None] - y, columns - x) * self.cell

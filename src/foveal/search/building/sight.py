@@ -96,9 +96,10 @@ def _cast(open_cells: NDArray, cell: int, octant: Octant, flags: NDArray) -> Non
     ahead, aside, rank, shade, slot = octant
     height, width = open_cells.shape
     row, column = divmod(cell, width)
+    slopes = rank.max() + 1
     for mirror in range(8):
         down, right = 1 - (mirror & 2), 1 - 2 * (mirror & 1)
-        hidden = np.zeros(len(rank), np.bool_)
+        hidden, open_slopes = np.zeros(slopes, np.bool_), slopes
         for i in range(len(rank)):
             r = row + down * (ahead[i] if mirror < 4 else aside[i])
             c = column + right * (aside[i] if mirror < 4 else ahead[i])
@@ -107,4 +108,7 @@ def _cast(open_cells: NDArray, cell: int, octant: Octant, flags: NDArray) -> Non
                     flags[slot[mirror, i]] = True
             else:
                 for k in range(shade[i, 0], shade[i, 1]):
+                    open_slopes -= not hidden[k]
                     hidden[k] = True
+                if open_slopes == 0:
+                    break

@@ -41,8 +41,12 @@ class Site:
             self._windows.append(np.searchsorted(twice, [low, low + width]))
 
     @cached_property
+    def grid(self) -> driving.GridGraph:
+        return driving.GridGraph(self.region)
+
+    @cached_property
     def viewpoints(self) -> Viewpoints:
-        return Viewpoints(self.floor, self.sight, self.region)
+        return Viewpoints(self.floor, self.sight, self.grid)
 
     def view(self, pose: Pose, cell: int) -> tuple[NDArray, NDArray]:
         """The cells in an image taken from `cell` with the pose's yaw, and their slots."""
@@ -68,10 +72,12 @@ class Site:
 
     def path(self, start: int, goal: int) -> NDArray:
         """The vertices of a short drive between two cells of the region, shape (n, 2)."""
-        turns = driving.drive(self.region, start, goal)
-        if turns is None:
+        if driving.in_line(self.region, start, goal):
+            return self.floor.points([start, goal])
+        if not self.region.flat[[start, goal]].all():
             raise ValueError("both cells must be in the site's region")
-        return self.floor.points(turns)
+        limit = self.viewpoints.longest_drive(start, goal)
+        return self.floor.points(self.grid.drive(start, goal, limit))
 
     def random_start(self, rng: np.random.Generator) -> Pose:
         return self.pose(rng.choice(np.flatnonzero(self.region)), rng.uniform(-math.pi, math.pi))

@@ -5,6 +5,7 @@ import math
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from foveal.errors import InputError
 from foveal.search.building import driving
@@ -15,13 +16,15 @@ from foveal.search.tours import Network
 
 EVEN = 1500  # viewpoints on the even lattice, unless the range calls for more
 MAX_VIEWPOINTS = 6000  # the ways between them take 6 bytes a pair
+GRID_DETOUR = math.sqrt(2)  # a straight drive becomes at most this much longer as a staircase
 
 
 class Viewpoints:
     """An even lattice over a region, and enough more that together they see all that it does."""
 
-    def __init__(self, floor: Floor, sight: Sight, region: NDArray) -> None:
-        self.floor, self.sight, self.region = floor, sight, region
+    def __init__(self, floor: Floor, sight: Sight, grid: driving.GridGraph) -> None:
+        self.floor, self.sight = floor, sight
+        self.region = region = grid.drivable
         wanted = max(math.sqrt(region.sum() / EVEN), 0.4 / floor.cell)
         self.spacing = max(round(min(wanted, sight.radius / 2)), 1)  # cells
         self.visible = np.zeros(region.size, bool)  # from anywhere in the region
@@ -33,7 +36,7 @@ class Viewpoints:
         self.cells = np.array(self._cells)
         self.sees = np.array(self._flags)  # (N, D / 8) the flags of `Sight`, packed
         del self._flags
-        self._connect()
+        self._connect(grid)
 
     def shows(self, targets: NDArray, chance: NDArray, rng: np.random.Generator) -> NDArray:
         """Bits for `tours`: which `targets` each viewpoint notices, given a `chance` for each slot.
@@ -44,6 +47,11 @@ class Viewpoints:
         views, places = np.array(divmod(self.cells, width)), np.array(divmod(targets, width))
         luck = rng.random(len(targets) + 64 * len(self.cells), np.float32)
         return _shows(self.sees, self.sight.slots, views, places, chance.astype(np.float32), luck)
+
+    def longest_drive(self, start: int, goal: int) -> float:
+        """A bound on the grid's shortest path between two cells: the way by their viewpoints."""
+        between = self.network.distance[self.owner[start], self.owner[goal]] / self.floor.cell
+        return float(self.drive[start] + GRID_DETOUR * between + self.drive[goal] + 1)
 
     def _lattice(self) -> NDArray:
         """The drivable cell nearest the middle of each block, leaning away from walls."""
@@ -82,49 +90,36 @@ class Viewpoints:
                 if stands.any():
                     self._add(cells[stands][self.sight.distance[slots[stands]].argmin()])
 
-    def _connect(self) -> None:
+    def _connect(self, grid: driving.GridGraph) -> None:
         """Join viewpoints whose territories touch, which connects all that the grid does."""
-        width = self.region.shape[1]
-        length, owner = driving.flood(self.region, self.cells, -1)
-        inside = np.flatnonzero(np.isfinite(length))
-        while not np.array_equal(owner[inside], further := owner[owner[inside]]):
-            owner[inside] = further
-        self.owner = np.full(self.region.size, -1, np.int16)  # each cell's nearest viewpoint
-        self.owner[self.cells] = np.arange(len(self.cells))
-        self.owner[inside] = self.owner[owner[inside]]
-
-        count = len(self.cells)
-        edges = np.full((count, count), np.inf, np.float32)
-        for step in (1, width):
-            here = inside[
-                (inside + step < self.region.size) & ((inside % width < width - 1) | (step > 1))
-            ]
-            here = here[self.owner[here + step] >= 0]
-            through = length[here] + length[here + step] + 1
-            np.minimum.at(edges, (self.owner[here], self.owner[here + step]), through)
+        # For each cell, the drive in cells to the nearest viewpoint, and that viewpoint.
+        self.drive, self.owner = grid.nearest(self.cells)
+        owner, drive = self.owner.reshape(self.region.shape), self.drive.reshape(self.region.shape)
+        edges = np.full((len(self.cells), len(self.cells)), np.inf, np.float32)
+        for here, there in ((np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:])):
+            border = (owner[here] != owner[there]) & self.region[here] & self.region[there]
+            through = drive[here][border] + drive[there][border] + 1
+            np.minimum.at(edges, (owner[here][border], owner[there][border]), through)
         _straighten(edges, self.region, self.cells, 1.5 * self.spacing)
-        rows, ends = np.nonzero(np.isfinite(edges))
-        lengths = edges[rows, ends] * np.float32(self.floor.cell)
+        joined = np.unravel_index(np.flatnonzero(np.isfinite(edges)), edges.shape)
+        nodes = np.array(joined, np.int32)  # SciPy's graphs take no wider indices
+        metres = csr_array((edges[joined] * self.floor.cell, nodes), shape=edges.shape)
         del edges
-        distance, hop = driving.all_pairs(
-            np.searchsorted(rows, np.arange(count + 1)), ends, lengths
-        )
-        self.network = Network(distance, hop, self.floor.cell)
+        self.network = Network(*driving.all_pairs(metres), self.floor.cell)
 
 
 @kernel
 def _straighten(edges: NDArray, region: NDArray, cells: NDArray, near: float) -> None:
     """Make `edges` symmetric, with the straight distance for joined or near pairs in line."""
+    rows, columns = cells // region.shape[1], cells % region.shape[1]
     for i in range(len(cells)):
-        edges[i, i] = np.inf
-        row, column = divmod(cells[i], region.shape[1])
-        for j in range(i):
-            other_row, other_column = divmod(cells[j], region.shape[1])
-            length = min(edges[i, j], edges[j, i])
-            straight = math.sqrt((row - other_row) ** 2 + (column - other_column) ** 2)
-            if (length < np.inf or straight < near) and driving.in_line(region, cells[i], cells[j]):
-                length = np.float32(straight)
-            edges[i, j] = edges[j, i] = length
+        for j in range(len(cells)):
+            square = (rows[i] - rows[j]) ** 2 + (columns[i] - columns[j]) ** 2
+            if edges[i, j] == np.inf and not 0 < square < near**2:
+                continue
+            if driving.in_line(region, cells[i], cells[j]):
+                edges[i, j] = math.sqrt(square)
+            edges[i, j] = edges[j, i] = min(edges[i, j], edges[j, i])
 
 
 @kernel

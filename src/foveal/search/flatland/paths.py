@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse.csgraph import csgraph_from_dense, floyd_warshall
 
 from foveal.search.compiled import kernel
 
@@ -32,7 +33,7 @@ class Roadmap:
             ]
         )
         self.corners = corners[self.free(corners)]
-        self.between = _close(self.straight(self.corners, self.corners))
+        self.between = _all_pairs(self.straight(self.corners, self.corners))
 
     def free(self, points: NDArray) -> NDArray:
         """Whether the agent can stand at each of `points`, (N, 2)."""
@@ -121,6 +122,6 @@ def _relay(first: NDArray, second: NDArray, out: NDArray) -> NDArray:
     return out
 
 
-def _close(edges: NDArray) -> NDArray:
-    """All shortest distances. Relaying a matrix through itself in place is Floyd–Warshall."""
-    return _relay(edges, edges, edges)
+def _all_pairs(edges: NDArray) -> NDArray:
+    """All shortest distances, from a matrix that is infinite where there is no edge."""
+    return floyd_warshall(csgraph_from_dense(edges, null_value=np.inf))
