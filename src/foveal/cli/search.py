@@ -206,7 +206,7 @@ def _export_route(
 ) -> None:
     from foveal.search import pictures
     from foveal.search.building import plan_route
-    from foveal.search.building.simulation import describe
+    from foveal.search.building.recording import describe
 
     route = plan_route(searcher, until, **limit)
     route.save(folder / f"{name}-route.json")

@@ -17,6 +17,7 @@ from foveal.storage.files import replacing
 Colour = tuple[int, int, int]
 INK, FAINT, PAPER = (33, 37, 41), (222, 226, 230), (255, 255, 255)
 PATH, BELIEF, TARGET, START = (28, 100, 214), (255, 146, 43), (214, 31, 105), (43, 138, 62)
+VIEW = (21, 170, 191)
 CELLS = np.array([PAPER, INK, FAINT], np.uint8)  # free, occupied, unknown
 SIDE, MARGIN, HEADER, CHART = 640, 16, 58, 150  # pixels
 MAX_ANIMATED = 80  # frames
@@ -40,17 +41,16 @@ class Plan:
             self.base = self._resample(CELLS[world["cells"]], cv2.INTER_LINEAR, FAINT)
 
     def draw(self, trace: Trace, step: int, target: Sequence[float] | None) -> NDArray:
-        """The world, the latest posterior kept by `step`, the path so far and the target."""
+        """The world, the posterior and the view at `step`, the path so far and the target."""
         image = self.base.copy()
-        if kept := [k for k in trace.frames if k <= step]:
-            grid = trace.frames[max(kept)]
+        if trace.views:
+            self._view(image, trace.views[step])
+        if (grid := trace.frames.get(step)) is not None:
             level = self._resample(np.sqrt(grid / max(grid.max(), 1e-30)), cv2.INTER_NEAREST, 0)
-            share = 0.6 * level * (image[..., 0] == 255)
+            share = 0.6 * level * (self.base[..., 0] == 255)
             image = cv2.blendLinear(image, np.full_like(image, BELIEF), 1 - share, share)
         if "segments" in self.world:
             self._flatland(image)
-        else:
-            self._camera(image, trace.poses[step])
         path = trace.path(step)
         self._line(image, path, PATH, 2 if len(path) < 1000 else 1)
         self._line(image, [trace.poses[step][:2], trace.goals[step]], PATH, 1)
@@ -78,10 +78,12 @@ class Plan:
             for k, grey in enumerate(np.linspace(shades[0], shades[1], pieces).tolist()):
                 self._line(image, ends[k : k + 2], (grey, grey, grey), 2)
 
-    def _camera(self, image: NDArray, pose: Sequence[float]) -> None:
-        angles = pose[2] + self.world["field_of_view"] * np.linspace(-0.5, 0.5, 32)
-        arc = pose[:2] + self.world["range"] * np.column_stack([np.cos(angles), np.sin(angles)])
-        self._line(image, [pose[:2], *arc, pose[:2]], (120, 165, 235), 1)
+    def _view(self, image: NDArray, runs: NDArray) -> None:
+        seen = np.zeros(self.world["cells"].shape, np.uint8)
+        for row, column, count in runs:
+            seen[row, column : column + count] = 1
+        inside = self._resample(seen, cv2.INTER_NEAREST, 0).view(bool)
+        image[inside] = 0.6 * image[inside] + 0.4 * np.array(VIEW)
 
     def _resample(self, grid: NDArray, method: int, outside: Any) -> NDArray:
         across, up = self._size / grid.shape[1::-1] * self.scale
@@ -116,6 +118,7 @@ def picture(run: Run, step: int | None = None, plan: Plan | None = None) -> Imag
         title += f", finished and {verdict}" if run.outcome.finished else ", out of steps"
     scene = (plan or Plan(run.world)).draw(trace, step, run.target)
     keys = [("start", START), ("path", PATH), ("posterior", BELIEF), ("target", TARGET)]
+    keys += [("camera's view", VIEW)] if trace.views else []
     curve = np.column_stack([np.arange(trace.steps + 1), trace.entropy])
     return _page(scene, title, keys, curve, step, "entropy (nats) against steps")
 
@@ -124,6 +127,7 @@ def route_picture(world: dict[str, Any], trace: Trace, success: NDArray) -> Imag
     """A route, over a chart of its chance of success against distance."""
     title = f"{trace.distance[-1]:.0f} m for a {success[-1]:.1%} chance of seeing the target"
     keys = [("start", START), ("route", PATH), ("least well searched", BELIEF)]
+    keys.append(("last view", VIEW))
     curve = np.column_stack([trace.distance, 100 * success])
     scene = Plan(world).draw(trace, trace.steps, None)
     return _page(scene, title, keys, curve, trace.steps, "chance of success (%) against metres")

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from foveal.search.posteriors import PosteriorHistory
 from foveal.storage.files import replacing
 
-MAX_FRAMES = 128
+MAX_FRAMES = 128  # posteriors in a JSON file
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,10 @@ class Trace:
     distance: list[float] = field(default_factory=list)  # so far
     entropy: list[float] = field(default_factory=list)  # nats
     risk: list[float] = field(default_factory=list)  # the chance that the best guess is wrong
-    # The posterior as a grid whose first row is lowest, by step. A long run keeps every nth.
-    frames: dict[int, NDArray] = field(default_factory=dict)
-    _stride: int = 1
+    # On a map, the cells in the image, as (n, 3) runs: a row, its first column, and how many.
+    views: list[NDArray] = field(default_factory=list)
+    # The posterior as a grid whose first row is lowest, by step.
+    frames: PosteriorHistory = field(default_factory=PosteriorHistory)
 
     def add(self, move: NDArray, pose: Any, goal: Any, entropy: float, risk: float) -> None:
         """Record a move, as (n, 2) vertices from the last pose, and the image that ended it."""
@@ -66,16 +68,16 @@ class Trace:
     def steps(self) -> int:
         return len(self.poses) - 1
 
-    @property
-    def frame_due(self) -> bool:
-        return self.steps % self._stride == 0
+    def add_view(self, cells: NDArray, width: int) -> None:
+        """Keep the flat cells in the latest image, of a grid that is `width` cells wide."""
+        cells = np.sort(cells.astype(np.int32))
+        starts = np.flatnonzero((np.diff(cells, prepend=cells[:1]) != 1) | (cells % width == 0))
+        runs = [*np.divmod(cells[starts], width), np.diff(starts, append=len(cells))]
+        self.views.append(np.array(runs, np.int32).T)
 
-    def add_frame(self, posterior: NDArray) -> None:
-        """Keep the posterior of the latest step, and thin out the earlier ones if they are many."""
-        if len(self.frames) >= MAX_FRAMES:
-            self._stride *= 2
-            self.frames = {k: frame for k, frame in self.frames.items() if k % self._stride == 0}
-        self.frames[self.steps] = posterior.astype(np.float32)
+    def add_frame(self, weights: NDArray, total: float = 1.0) -> None:
+        """Keep the posterior of the latest step, which is `weights / total`."""
+        self.frames.add(self.steps, weights, total)
 
     def path(self, step: int | None = None) -> NDArray:
         """The vertices travelled up to a step, or to the end, shape (n, 2)."""
@@ -103,10 +105,17 @@ class Run:
     outcome: Outcome
 
     def as_dict(self) -> dict[str, Any]:
-        """Lists and numbers only. A frame is stored as levels of 0..255 of its `peak`."""
+        """Lists and numbers only. A frame is stored as levels of 0..255 of its `peak`.
+
+        Of a long run's frames, it has every second, fourth or so, and the last.
+        """
+        steps, stride = list(self.trace.frames), 1
+        while len(steps) > stride * MAX_FRAMES:
+            stride *= 2
+        grids = {step: self.trace.frames[step] for step in steps[::stride] + steps[-1:]}
         frames = [
             {"step": step, "peak": float(grid.max()), "levels": _levels(grid)}
-            for step, grid in self.trace.frames.items()
+            for step, grid in grids.items()
         ]
         lists = ("poses", "moves", "goals", "distance", "entropy", "risk")
         return {
@@ -114,6 +123,7 @@ class Run:
             "world": {key: np.asarray(value).tolist() for key, value in self.world.items()},
             **{key: getattr(self, key) for key in ("policy", "commit", "target", "estimate")},
             **{key: getattr(self.trace, key) for key in lists},
+            "views": [runs.tolist() for runs in self.trace.views],
             "frames": frames,
             "outcome": self.outcome.as_dict(),
         }

@@ -272,6 +272,8 @@ def test_a_search_is_replayed(visit, tmp_path, kind):
         pose = (*corners[step + 1], 0)
         trace.add(np.array(corners[step : step + 2]), pose, pose, 4 - 1.5 * step, 0.5)
         trace.add_frame(np.array([[0, step == 0], [step > 0, 0]]))  # bottom right, then top left
+        if kind == "building":
+            trace.add_view(np.array([46, 47] if step else [16, 24]), 8)
     run = Run(world, MARKUP, "stubborn", target, None, trace, Outcome(2, 0.8, True, True))
     search.save(run, tmp_path / "search.html")
     page = visit(tmp_path / "search.html")
@@ -287,3 +289,15 @@ def test_a_search_is_replayed(visit, tmp_path, kind):
     page.keyboard.press("Home")
     expect(page.locator("#entropy .legend")).to_have_text("4 nats")
     assert shown() == [False, True, False]
+    if kind == "building":
+        page.get_by_label("Posterior", exact=True).uncheck()
+        cells = np.array([(0.06, 0.44), (0.94, 0.69)]) * (608, -608) + (16, 624)
+
+        def in_view():
+            return [rgba(page, at=on_stage(page, cell, (640, 640)))[3] > 0 for cell in cells]
+
+        assert in_view() == [True, False]
+        page.locator("#forward").click()
+        assert in_view() == [False, True]
+        page.get_by_label("Camera's view").uncheck()
+        assert in_view() == [False, False]

@@ -55,6 +55,7 @@ def _world(run: Run, plan: Plan) -> dict[str, Any]:
         "bounds": [0, 0, pictures.SIDE, plan.height],
         "grid": [left, bottom - height, left + width, bottom],
         "floor": _floor(world["cells"]) if "cells" in world else None,
+        "cells": world["cells"].shape if "cells" in world else None,
         "segments": [[*a, *b] for a, b in zip(ends, pictures.greys(segments), strict=True)],
         "target": None if run.target is None else _placed(plan, run.target[:4]),
     }
@@ -69,8 +70,11 @@ def _floor(cells: np.ndarray) -> str:
 
 
 def _course(run: Run, plan: Plan) -> dict[str, Any]:
-    """`ends` counts the vertices of `path` that are behind each step."""
-    trace, world, poses = run.trace, run.world, np.array(run.trace.poses)
+    """`ends` counts the vertices of `path` that are behind each step.
+
+    On a map, `views` has the rows, first columns and lengths of the runs of cells in each image.
+    """
+    trace, poses = run.trace, np.array(run.trace.poses)
     course = {
         "poses": _placed(plan, poses[:, :2]),
         "goals": _placed(plan, trace.goals),
@@ -78,19 +82,17 @@ def _course(run: Run, plan: Plan) -> dict[str, Any]:
         "ends": 1 + np.cumsum([max(len(move) - 1, 0) for move in trace.moves]),
         **{name: np.round(getattr(trace, name), 4) for name in ("distance", "entropy", "risk")},
     }
-    if "range" in world:
-        headings = (poses[:, 2] - world["origin"][2]).round(2)
-        reach, width = world["range"] * plan.scale, world["field_of_view"]
-        course["camera"] = {"headings": headings, "reach": reach, "width": width}
+    if trace.views:
+        course["views"] = [runs.T for runs in trace.views]
     return course
 
 
 def _posterior(run: Run) -> dict[str, Any]:
-    """`frames` lists the step of each of the film's frames."""
+    """`frames` lists the step of each of `posterior`'s grids."""
     if not (frames := run.trace.frames):
         return {}
-    film = Frames(next(iter(frames.values())).shape)
+    packed = Frames(next(iter(frames.values())).shape)
     for grid in frames.values():
         level = LEVELS * np.sqrt(grid[::-1].clip(0) / max(grid.max(), 1e-30))
-        film.add(np.rint(level).astype(np.uint8))
-    return {"film": film.as_dict(), "frames": list(frames), "levels": LEVELS}
+        packed.add(np.rint(level).astype(np.uint8))
+    return {"posterior": packed.as_dict(), "frames": list(frames), "levels": LEVELS}

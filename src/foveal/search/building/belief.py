@@ -40,7 +40,7 @@ class Belief:
         self.absent_weight = absent
         self.ratio = np.ones(len(self.weights))  # the product of every L(c) so far
         self._suspects = np.empty(0, np.int64)
-        self._log_scale = 0.0
+        self.log_scale = 0.0  # ln of all that the weights have been divided by
         self._normalise()
 
     @property
@@ -50,15 +50,18 @@ class Belief:
     @property
     def log_present(self) -> float:
         """ln Σ prior · L over the cells. With no reports, it is ln P(there, and not yet seen)."""
-        return self._log_scale + math.log(max(self.total - self.absent_weight, 1e-300))
+        return self.log_scale + math.log(max(self.total - self.absent_weight, 1e-300))
 
     @property
     def entropy(self) -> float:
         """In nats, over the cells and "absent"."""
         return max(math.log(self.total) - self._moment / self.total, 0.0)
 
-    def update(self, site: Site, pose: Pose, cell: int, reports: NDArray) -> None:
-        """Take in an image from `cell`, with reported positions, (n, 2), in the map's frame."""
+    def update(self, site: Site, pose: Pose, cell: int, reports: NDArray) -> NDArray:
+        """Take in an image from `cell`, with reported positions, (n, 2), in the map's frame.
+
+        Returns the cells in the image.
+        """
         cells, slots = site.view(pose, cell)
         found, variance = site.detection[slots], site.robot.accuracy**2 + site.floor.cell**2 / 12
         factor = 1 - found
@@ -79,6 +82,7 @@ class Belief:
         if not 0.1 < self.total < 10:
             self._normalise()
         self._suspects = self._suspects[self.ratio[self._suspects] > SUSPECT]
+        return cells
 
     def sighting(self, site: Site) -> Sighting | None:
         """Where the reports so far say that the target is, if they favour any place."""
@@ -96,7 +100,7 @@ class Belief:
         self.weights /= total
         self.absent_weight /= total
         self.total = 1.0
-        self._log_scale += math.log(total)
+        self.log_scale += math.log(total)
         self._moment = _moment(self.weights) + _moment(np.array([self.absent_weight]))
 
 

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foveal.policies.travel import StopRule
+from foveal.search.building.recording import Recorder
 from foveal.search.building.searcher import Searcher
-from foveal.search.building.simulation import MAX_STEPS, Recorder, steps
+from foveal.search.building.simulation import MAX_STEPS, steps
 from foveal.search.checks import within
 from foveal.search.run import Trace
 from foveal.storage.files import replacing

@@ -70,6 +70,7 @@ class Searcher:
         self._policy = self._make_policy(self.site, self.belief, self._rng)
         self._policy.prepare(self._cell)
         self._hidden = np.empty(0, np.int64)  # cells that an obstacle has put out of sight
+        self.in_view = np.empty(0, np.int64)  # the cells in the latest image
         self._failures: Counter[int] = Counter()
         self._stuck = False
         self.sighting = self.belief.sighting(self.site)
@@ -95,7 +96,7 @@ class Searcher:
         if goal is not None and self._at(goal):
             self._course.drop()
             self._note_arrival(goal, eye)
-        belief.update(site, pose, eye, points)
+        self.in_view = belief.update(site, pose, eye, points)
         self.sighting = belief.sighting(site)
         if len(points) and self.sighting and self.sighting.chance > CUE:
             self._course.drop()

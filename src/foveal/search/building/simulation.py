@@ -2,9 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -12,21 +10,13 @@ from foveal.policies.travel import StopRule
 from foveal.search.building.belief import located_radius
 from foveal.search.building.policies import PolicyMaker
 from foveal.search.building.priors import Prior
+from foveal.search.building.recording import Recorder, Step, describe
 from foveal.search.building.robot import Pose
 from foveal.search.building.searcher import ARRIVED, Searcher
 from foveal.search.building.site import Site, as_pose
-from foveal.search.run import Outcome, Run, Trace
+from foveal.search.run import Outcome, Run
 
 MAX_STEPS = 20_000
-FRAME_SIDE = 160  # cells along the longer side of a recorded posterior
-
-
-class Step(NamedTuple):
-    """A move that ends in an image."""
-
-    path: NDArray  # (n, 2) vertices
-    pose: Pose
-    goal: Pose
 
 
 def steps(searcher: Searcher) -> Iterator[Step]:
@@ -68,42 +58,6 @@ def reports(site: Site, pose: Pose, target: int | None, rng: np.random.Generator
     return rng.normal(site.floor.points(sources), site.robot.accuracy)
 
 
-class Recorder:
-    """Tells a searcher of each image, and keeps the trace."""
-
-    def __init__(self, searcher: Searcher, frames: bool) -> None:
-        self.searcher, self.frames, self.trace = searcher, frames, Trace()
-
-    def tell(self, step: Step, seen: ArrayLike = ()) -> None:
-        searcher = self.searcher
-        searcher.tell(step.pose, seen)
-        right = max(searcher.absent, searcher.sighting.chance if searcher.sighting else 0.0)
-        self.trace.add(step.path, step.pose, step.goal, searcher.belief.entropy, 1 - right)
-        if self.frames and self.trace.frame_due:
-            self.keep_frame()
-
-    def keep_frame(self) -> None:
-        grid = self.searcher.posterior
-        shrink = min(FRAME_SIDE / max(grid.shape), 1)
-        size = [max(round(side * shrink), 1) for side in grid.shape[::-1]]
-        small = cv2.resize(grid, size, interpolation=cv2.INTER_AREA)
-        self.trace.add_frame(small * (grid.size / small.size))
-
-
-def describe(site: Site) -> dict[str, Any]:
-    """The `world` of a `Run`."""
-    floor, source = site.floor, site.floor.source
-    walls = floor.pool(source.occupancy >= source.lethal).any(axis=(1, 3))
-    return {
-        "kind": "building",
-        "origin": list(source.origin),
-        "size": list(floor.size),
-        "cells": np.where(floor.open, 0, np.where(walls, 1, 2)).astype(np.uint8),
-        "field_of_view": site.robot.field_of_view,
-        "range": site.robot.range,
-    }
-
-
 def draw_start(site: Site, seed: int, episode: int, start: ArrayLike | None) -> Pose:
     """The start that was given, or else the one that a seed and an episode number fix."""
     if start is not None:
@@ -141,8 +95,6 @@ def simulate(
         recorder.tell(step, reports(site, step.pose, target, sense))
         if budget.reason(1, recorder.trace.steps):
             break
-    if frames:
-        recorder.keep_frame()
 
     trace, paths = recorder.trace, []
     truth = estimate = None

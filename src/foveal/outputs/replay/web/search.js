@@ -1,8 +1,8 @@
 // The replay of a search for a hidden target. Points are in pixels of its plan; see search.py.
 
 const run = await unpack("data");
-const posterior = run.film && new Frames(run.film);
-const COLOURS = { path: "#1c64d6", camera: "#1c64d622", start: "#2b8a3e", target: "#d61f69" };
+const posterior = run.posterior && new Frames(run.posterior);
+const COLOURS = { path: "#1c64d6", view: "#15aabf66", start: "#2b8a3e", target: "#d61f69" };
 const viewport = new Viewport(run.bounds, 30, { draw });
 const floor = run.floor && element("img", { src: run.floor, onload: viewport.redraw });
 const player = new Player(run.poses.length, 0, "Step", (step) => {
@@ -46,8 +46,8 @@ function dot(pen, point, radius, fillStyle, strokeStyle = "#fff") {
 function drawWorld(pen) {
   const grid = viewport.rectangle(run.grid);
   pen.imageSmoothingEnabled = false;
-  if (posterior && $("show-posterior").checked) {
-    const frame = Math.max(run.frames.findLastIndex((step) => step <= player.step), 0);
+  const frame = posterior ? run.frames.indexOf(player.step) : -1;
+  if (frame >= 0 && $("show-posterior").checked) {
     pen.drawImage(posterior.picture(frame, (level) => [255, 146, 43, (170 * level) / run.levels]), ...grid);
   }
   pen.imageSmoothingEnabled = floor?.width > grid[2];
@@ -60,15 +60,20 @@ function drawWorld(pen) {
   }
 }
 
+/** The cells that the camera saw, as runs along rows that count from the bottom. */
+function drawView(pen, rows, columns, lengths) {
+  const [left, top, width, height] = viewport.rectangle(run.grid), cell = width / run.cells[1];
+  pen.beginPath();
+  rows.forEach((row, i) => {
+    pen.rect(left + columns[i] * cell, top + height - (row + 1) * cell, lengths[i] * cell, cell);
+  });
+  Object.assign(pen, { fillStyle: COLOURS.view }).fill();
+}
+
 function draw(pen) {
   const { step } = player, pose = run.poses[step];
+  if (run.views && $("show-view").checked) drawView(pen, ...run.views[step]);
   drawWorld(pen);
-  if (run.camera) {
-    const { reach, headings, width } = run.camera;
-    const angles = Array.from({ length: 33 }, (_, i) => headings[step] + width * (i / 32 - 0.5));
-    trace(pen, [pose, ...angles.map((a) => [pose[0] + reach * Math.cos(a), pose[1] - reach * Math.sin(a)])]);
-    Object.assign(pen, { fillStyle: COLOURS.camera }).fill();
-  }
   if ($("show-path").checked) {
     line(pen, run.path.slice(0, run.ends[step]), COLOURS.path, 2);
     line(pen, [pose, run.goals[step]], COLOURS.path, 1, [4, 4]);
