@@ -65,12 +65,14 @@ def step(options):
         dense_information(means, posterior.weights, 0.5, policies.FINE[1], rng)
         dense.append(time.process_time() - began)
 
-        agent = policies.BestValue(world, "indecisive", rng, policies.image_entropy)
+        agent = policies.NextBestView(world, "indecisive", rng, policies.image_entropy)
         began = time.process_time()
         goals = [agent.move(episode.position, posterior).goal for _ in range(100)]
         ours.append((time.process_time() - began) / len(goals))
         routes = np.arange(len(means))[:, None]
-        careful, _ = policies.simulate(posterior, world.views, routes, (9001, 2048), rng)
+        careful, _ = policies.information_and_risk(
+            posterior, world.views, routes, (9001, 2048), rng
+        )
         chosen = [np.hypot(*(world.candidates.points - goal).T).argmin() for goal in goals]
         shares.append(careful[chosen].mean() / careful.max())
     print(

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from foveal.errors import UsageError
-from foveal.policies.travel import Course, StopRule, choose, rates
+from foveal.policies.travel import Commitment, StopRule, choose, rates
 
 
 def test_free_travel_takes_the_most_valuable_and_dear_travel_the_near():
@@ -41,7 +41,7 @@ def test_a_look_must_cost_something():
 
 @pytest.mark.parametrize(("commit", "goals"), [("stubborn", [0, 0, 1]), ("indecisive", [0, 1, 2])])
 def test_commitment(commit, goals):
-    course, plan = Course(commit), itertools.count().__next__
+    course, plan = Commitment(commit), itertools.count().__next__
     followed = [course.follow(plan), course.follow(plan)]
     course.drop()
     assert [*followed, course.follow(plan)] == goals
@@ -49,11 +49,11 @@ def test_commitment(commit, goals):
 
 def test_unknown_commitment_names_the_valid_ones():
     with pytest.raises(UsageError, match="stubborn"):
-        Course("stuborn")
+        Commitment("stuborn")
 
 
 def test_stopping_tells_finished_from_out_of_budget():
-    rule = StopRule(tolerance=0.1, max_steps=5, max_cost=2.0)
-    assert rule.reason(1.0, 4, 1.9) is None
-    assert rule.reason(1.0, 5, 0.0) == rule.reason(1.0, 0, 2.0) == "budget"
-    assert rule.reason(0.05, 5, 2.0) == "finished"
+    rule = StopRule(tolerance=0.1, max_steps=5)
+    assert rule.reason(1.0, 4) is None
+    assert rule.reason(1.0, 5) == "budget"
+    assert rule.reason(0.05, 5) == "finished"

@@ -5,7 +5,7 @@ from scipy.sparse.csgraph import floyd_warshall
 
 from foveal.search import tours
 from foveal.search.building import OccupancyMap, Robot, Site, driving
-from foveal.search.building.sight import Sight
+from foveal.search.building.sight import LineOfSight
 
 
 def touches(blocked, a, b):
@@ -20,7 +20,7 @@ def touches(blocked, a, b):
 def test_sight_and_straight_drives_match_geometry(seed):
     rng = np.random.default_rng(seed)
     free = rng.random((19, 23)) > 0.08
-    sight, cells = Sight(free, 0.1, 1.2), np.flatnonzero(free)
+    sight, cells = LineOfSight(free, 0.1, 1.2), np.flatnonzero(free)
     for eye in rng.choice(cells, 3):
         seen, at = set(sight.view(eye)[0].tolist()), divmod(eye, 23)
         for cell in cells:
@@ -30,7 +30,7 @@ def test_sight_and_straight_drives_match_geometry(seed):
 
 
 def test_a_field_of_view_wraps_round_the_back():
-    cells, _ = Sight(np.ones((21, 21), bool), 1, 10).view(220, np.pi, np.pi / 2)
+    cells, _ = LineOfSight(np.ones((21, 21), bool), 1, 10).view(220, np.pi, np.pi / 2)
     rows, columns = np.array(divmod(cells, 21)) - 10
     assert (abs(rows) <= -columns).all()
     assert rows.min() == -rows.max() == -7
@@ -99,6 +99,8 @@ def test_sampled_sightings_match_the_views(site):
     exact = np.array(
         [np.isin(targets, site.sight.view(cell)[0]).mean() for cell in viewpoints.cells]
     )
-    sure, half = (viewpoints.shows(targets, np.full(len(site.detection), p), rng) for p in (1, 0.5))
+    sure, half = (
+        viewpoints.detections(targets, np.full(len(site.detection), p), rng) for p in (1, 0.5)
+    )
     np.testing.assert_allclose(tours.chances(sure), exact)
     assert tours.chances(half).mean() == pytest.approx(exact.mean() / 2, rel=0.05)

@@ -76,8 +76,8 @@ def test_the_view_stops_at_a_wall_on_the_page_and_in_the_picture(site):
     assert np.flatnonzero(seen[20]).tolist() == list(range(30, 41))
     assert not seen[12:30, 41:].any()
 
-    plan = pictures.Plan(run.world)
-    image = plan.draw(run.trace, 0, None)
-    (x, y), (behind, _) = plan.place([(3.8, 2.3), (5, 2.3)]).astype(int)
+    top_view = pictures.TopView(run.world)
+    image = top_view.draw(run.trace, 0, None)
+    (x, y), (behind, _) = top_view.place([(3.8, 2.3), (5, 2.3)]).astype(int)
     assert image[y, x].tolist() == [161, 221, 229]
     assert image[y, behind].tolist() == [255, 255, 255]

@@ -11,7 +11,13 @@ def corridor(count):
     """Viewpoints one unit apart on a line."""
     index = np.arange(count)
     gaps = index[:, None] - index
-    return tours.Network(abs(gaps).astype("f4"), (index + np.sign(gaps)).astype("i2"), 1.0)
+    return tours.RoutingTable(abs(gaps).astype("f4"), (index + np.sign(gaps)).astype("i2"), 1.0)
+
+
+def expected_cost(tour, start, routing, detections, tail):
+    return tours.improve(tour, start, routing, detections, tail, np.random.default_rng(0), 0, 0.0)[
+        1
+    ]
 
 
 def packed(flags):
@@ -27,21 +33,23 @@ def test_cost_is_the_mean_travel_to_the_first_sighting(targets, reach):
     travel = [
         next((t for t, v in enumerate(passed, 1) if flags[v, k]), 6 + 50) for k in range(targets)
     ]
-    cost = tours.expected_cost(np.array([5, 1]), 3, corridor(7), packed(flags), 50.0)
+    cost = expected_cost(np.array([5, 1]), 3, corridor(7), packed(flags), 50.0)
     assert cost == pytest.approx(np.mean(travel))
     np.testing.assert_allclose(tours.chances(packed(flags)), flags.mean(axis=1))
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_annealing_finds_the_best_of_all_short_tours(seed):
-    rng, network = np.random.default_rng(seed), corridor(9)
-    shows = packed(np.arange(9)[:, None] == rng.choice(9, 256, p=rng.dirichlet(np.full(9, 0.4))))
+    rng, routing = np.random.default_rng(seed), corridor(9)
+    detections = packed(
+        np.arange(9)[:, None] == rng.choice(9, 256, p=rng.dirichlet(np.full(9, 0.4)))
+    )
     best = min(
-        tours.expected_cost(np.array(tour), 4, network, shows, 99.0)
+        expected_cost(np.array(tour), 4, routing, detections, 99.0)
         for tour in itertools.permutations(range(9), 3)
     )
-    tour, cost = tours.improve(np.empty(0), 4, network, shows, 99.0, rng, 5000, 0.02)
-    assert cost == pytest.approx(tours.expected_cost(tour, 4, network, shows, 99.0))
+    tour, cost = tours.improve(np.empty(0), 4, routing, detections, 99.0, rng, 5000, 0.02)
+    assert cost == pytest.approx(expected_cost(tour, 4, routing, detections, 99.0))
     assert cost <= best * 1.01
 
 

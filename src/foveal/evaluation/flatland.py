@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from foveal.core.threads import usable_cores
 from foveal.search.flatland import Episode, Posterior, Settings, Trial, World, authority, values
-from foveal.search.flatland.policies import FINE, simulate
+from foveal.search.flatland.policies import FINE, information_and_risk
 from foveal.search.run import Outcome
 from foveal.search.sampling import thin
 
@@ -109,7 +109,7 @@ def image_entropies(posterior: Posterior, rng: np.random.Generator) -> NDArray:
     index, weights = thin(posterior.weights, 192, rng)
     changes, weights = world.hypotheses.changes(world.views, index), weights / weights.sum()
     informations = [
-        simulate(posterior, world.views, routes, FINE, rng)[0],
+        information_and_risk(posterior, world.views, routes, FINE, rng)[0],
         values.lower_bound(changes, weights, settings.noise),
         values.upper_bound(changes, weights, settings.noise),
     ]

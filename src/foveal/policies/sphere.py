@@ -42,11 +42,11 @@ class SpherePolicy:
     its detour at that rate.
 
     Args:
-        commit: whether a camera keeps its goal after such a stop; see `travel.Course`.
+        commit: whether a camera keeps its goal after such a stop; see `travel.Commitment`.
     """
 
     def __init__(self, retina: SphereRetina, commit: str) -> None:
-        self.retina, self._course = retina, travel.Course[int](commit)
+        self.retina, self._course = retina, travel.Commitment[int](commit)
         steps = np.append(retina.closest, CLOSEST / math.sqrt(2) ** np.arange(STEPS + 3))
         usable = (steps * LEAST_STEP < retina.closest) | (np.arange(len(steps)) == 0)
         #: The resolutions to zoom to, the closest first.
@@ -87,7 +87,7 @@ class SpherePolicy:
                 gaze = self.retina.gaze(self._poses[index])
                 yield Choice(gaze, worthwhile=worth > 0)
                 here, claimed = gaze.pose, self._claiming(belief, claimed, index)
-                course = travel.Course[int](course.commit, course.goal)
+                course = travel.Commitment[int](course.commit, course.goal)
 
     def fell_short(self, belief: SphereBelief, asked: Gaze) -> None:
         """Note that the latest look wasn't from the pose asked for, unless it was on its way."""
@@ -123,7 +123,7 @@ class SpherePolicy:
         values_given: Callable[[Cells], np.ndarray],
         claimed: Cells,
         here: np.ndarray,
-        course: travel.Course[int],
+        course: travel.Commitment[int],
     ) -> int | None:
         """The next stop on the way to the course's goal."""
         camera, values = self.retina.camera, values_given(claimed)

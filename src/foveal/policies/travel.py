@@ -46,10 +46,10 @@ def choose(values: ArrayLike, costs: ArrayLike, overhead: float = math.inf) -> i
 
 
 @dataclass
-class Course(Generic[Goal]):
+class Commitment(Generic[Goal]):
     """The goal being travelled to.
 
-    A stubborn course keeps its goal until `drop` is called. An indecisive one plans afresh
+    A stubborn agent keeps its goal until `drop` is called. An indecisive one plans afresh
     whenever it is asked.
     """
 
@@ -73,18 +73,15 @@ class Course(Generic[Goal]):
 
 @dataclass(frozen=True)
 class StopRule:
-    """Stop when what remains to be learned is under `tolerance`, or when a budget is spent."""
+    """Stop when what remains to be learned is under `tolerance`, or after `max_steps`."""
 
     tolerance: float = 0.0
     max_steps: float = math.inf
-    max_cost: float = math.inf
 
-    def reason(
-        self, remaining: float, steps: int = 0, cost: float = 0.0
-    ) -> Literal["finished", "budget"] | None:
+    def reason(self, remaining: float, steps: int = 0) -> Literal["finished", "budget"] | None:
         """Why to stop, or None to go on. Finishing on the last step allowed is finishing."""
         if remaining < self.tolerance:
             return "finished"
-        if steps >= self.max_steps or cost >= self.max_cost:
+        if steps >= self.max_steps:
             return "budget"
         return None

@@ -23,7 +23,7 @@ SIDE, MARGIN, HEADER, CHART = 640, 16, 58, 150  # pixels
 MAX_ANIMATED = 80  # frames
 
 
-class Plan:
+class TopView:
     """A run's world seen from above. A map is drawn as its image lies, less any unknown border."""
 
     def __init__(self, world: dict[str, Any]) -> None:
@@ -108,7 +108,7 @@ def greys(segments: NDArray) -> NDArray:
     return np.rint(185 - 165 * radiance / max(radiance.max(initial=0), 1e-9)).astype(int)
 
 
-def picture(run: Run, step: int | None = None, plan: Plan | None = None) -> Image.Image:
+def picture(run: Run, step: int | None = None, top_view: TopView | None = None) -> Image.Image:
     """The run as it stood after `step`, or at its end, over a chart of the entropy."""
     trace, unit = run.trace, " m" if run.world["kind"] == "building" else ""
     step = trace.steps if step is None else step
@@ -116,7 +116,7 @@ def picture(run: Run, step: int | None = None, plan: Plan | None = None) -> Imag
     if step == trace.steps:
         verdict = "right" if run.outcome.correct else "wrong"
         title += f", finished and {verdict}" if run.outcome.finished else ", out of steps"
-    scene = (plan or Plan(run.world)).draw(trace, step, run.target)
+    scene = (top_view or TopView(run.world)).draw(trace, step, run.target)
     keys = [("start", START), ("path", PATH), ("posterior", BELIEF), ("target", TARGET)]
     keys += [("camera's view", VIEW)] if trace.views else []
     curve = np.column_stack([np.arange(trace.steps + 1), trace.entropy])
@@ -129,7 +129,7 @@ def route_picture(world: dict[str, Any], trace: Trace, success: NDArray) -> Imag
     keys = [("start", START), ("route", PATH), ("least well searched", BELIEF)]
     keys.append(("last view", VIEW))
     curve = np.column_stack([trace.distance, 100 * success])
-    scene = Plan(world).draw(trace, trace.steps, None)
+    scene = TopView(world).draw(trace, trace.steps, None)
     return _page(scene, title, keys, curve, trace.steps, "chance of success (%) against metres")
 
 
@@ -142,9 +142,9 @@ def save_animation(run: Run, path: Path | str) -> None:
     """Write the run as a GIF, WebP or PNG, by the suffix."""
     kept = sorted({*run.trace.frames, run.trace.steps})
     chosen = np.unique(np.linspace(0, len(kept) - 1, MAX_ANIMATED).round().astype(int))
-    plan = Plan(run.world)
+    top_view = TopView(run.world)
     pauses = [150] * (len(chosen) - 1) + [2500]
-    frames = (picture(run, kept[k], plan) for k in chosen)
+    frames = (picture(run, kept[k], top_view) for k in chosen)
     animation.save(zip(frames, pauses, strict=True), Path(path))
 
 

@@ -8,7 +8,7 @@ travel before look t, the expected cost is
 
 S is counted over K equally likely targets, drawn from the posterior. Whether a viewpoint would
 notice each of them is drawn too, and kept as one bit, so a look costs K / 64 word operations.
-The caller says what was drawn in `shows`, (N, K / 64) uint64.
+The caller says what was drawn in `detections`, (N, K / 64) uint64.
 """
 
 from typing import NamedTuple
@@ -21,7 +21,7 @@ from foveal.search.compiled import kernel
 u64 = np.uint64
 
 
-class Network(NamedTuple):
+class RoutingTable(NamedTuple):
     """Shortest ways between N viewpoints. Columns past N are other places to start from."""
 
     distance: NDArray  # (N, ≥ N) float32, [to, from]
@@ -29,33 +29,33 @@ class Network(NamedTuple):
     least: float  # the least that a hop and its look can cost
 
 
-def chances(shows: NDArray) -> NDArray:
+def chances(detections: NDArray) -> NDArray:
     """Each viewpoint's chance of a sighting, shape (N,)."""
-    return np.bitwise_count(shows).mean(axis=1) / 64
+    return np.bitwise_count(detections).mean(axis=1) / 64
 
 
 def improve(
     tour: NDArray,
     start: int,
-    network: Network,
-    shows: NDArray,
+    routing: RoutingTable,
+    detections: NDArray,
     tail: float,
     rng: np.random.Generator,
     trials: int,
-    heat: float,
+    temperature: float,
 ) -> tuple[NDArray, float]:
     """The best tour met in `trials` random edits, and its cost. The tour may start empty.
 
     An edit that raises the cost by a share s is kept with chance exp(−s / T), where T falls
-    from `heat` to 0.
+    from `temperature` to 0.
     """
-    useful = np.cumsum(chances(shows) * np.isfinite(network.distance[:, start]))
+    useful = np.cumsum(chances(detections) * np.isfinite(routing.distance[:, start]))
     if not useful[-1]:
         return tour[:0], tail
     draws = rng.random((trials, 5))
     pool = np.searchsorted(useful, rng.random(trials) * useful[-1], "right")
-    pricing = _Pricing.of(start, network, shows, tail, len(tour) + trials)
-    return _anneal(tour.astype(np.int64), pricing, pool, draws, heat)
+    cache = _CostCache.of(start, routing, detections, tail, len(tour) + trials)
+    return _anneal_tour(tour.astype(np.int64), cache, pool, draws, temperature)
 
 
 @kernel
@@ -68,19 +68,12 @@ def _count(word: np.uint64) -> np.uint64:
     )
 
 
-def expected_cost(
-    tour: NDArray, start: int, network: Network, shows: NDArray, tail: float
-) -> float:
-    """The cost in this module's formula."""
-    return _price(tour, _Pricing.of(start, network, shows, tail, len(tour)), 0, np.inf, False)
-
-
-class _Pricing(NamedTuple):
+class _CostCache(NamedTuple):
     """What tours are priced by, and how the current one stands after each number of waypoints."""
 
     start: int
-    network: Network
-    shows: NDArray
+    routing: RoutingTable
+    detections: NDArray
     # (N, 2) the words from each viewpoint's first bit to its last, in blocks of eight. Targets are
     # drawn in order of place, so on a large map these are few.
     spans: NDArray
@@ -89,20 +82,24 @@ class _Pricing(NamedTuple):
     sums: NDArray  # (waypoints + 1, 2) the bits set in `seen`, and the cost so far
 
     @classmethod
-    def of(cls, start: int, network: Network, shows: NDArray, tail: float, most: int) -> "_Pricing":
-        used, words = shows != 0, shows.shape[1]
+    def of(
+        cls, start: int, routing: RoutingTable, detections: NDArray, tail: float, most: int
+    ) -> "_CostCache":
+        used, words = detections != 0, detections.shape[1]
         first, after = used.argmax(axis=1), words - used[:, ::-1].argmax(axis=1)
         spans = np.column_stack([first // 8 * 8, np.minimum(-(-after // 8) * 8, words)])
         seen, sums = np.empty((most + 1, words), u64), np.empty((most + 1, 2))
         seen[0] = sums[0] = 0
-        return cls(int(start), network, shows, spans.astype(np.uint32), float(tail), seen, sums)
+        return cls(
+            int(start), routing, detections, spans.astype(np.uint32), float(tail), seen, sums
+        )
 
 
 @kernel
-def _price(tour: NDArray, pricing: _Pricing, known: int, limit: float, keep: bool) -> float:
-    """`expected_cost` of a tour whose first `known` waypoints are the current one's, or any value
-    over `limit` once it is sure to pass it. With `keep`, it becomes the current tour."""
-    start, (distance, hop, least), shows, spans, tail, kept, sums = pricing
+def _expected_cost(tour: NDArray, cache: _CostCache, known: int, limit: float, keep: bool) -> float:
+    """This module's formula, for a tour whose first `known` waypoints are the current one's, or
+    any value over `limit` once it is sure to pass it. With `keep`, it becomes the current tour."""
+    start, (distance, hop, least), detections, spans, tail, kept, sums = cache
     seen, count, cost = kept[known].copy(), u64(sums[known, 0]), sums[known, 1]
     share, at = 1 / (64 * len(seen)), tour[known - 1] if known else start
     for leg in range(known, len(tour)):
@@ -111,8 +108,8 @@ def _price(tour: NDArray, pricing: _Pricing, known: int, limit: float, keep: boo
             ahead = hop[goal, at]
             cost += (1 - count * share) * max(distance[goal, at] - distance[goal, ahead], least)
             for w in range(spans[ahead, 0], spans[ahead, 1]):
-                count += _count(shows[ahead, w] & ~seen[w])
-                seen[w] |= shows[ahead, w]
+                count += _count(detections[ahead, w] & ~seen[w])
+                seen[w] |= detections[ahead, w]
             at = ahead
             if at == goal:
                 break
@@ -126,20 +123,21 @@ def _price(tour: NDArray, pricing: _Pricing, known: int, limit: float, keep: boo
 
 
 @kernel
-def _anneal(
-    tour: NDArray, pricing: _Pricing, pool: NDArray, draws: NDArray, heat: float
+def _anneal_tour(
+    tour: NDArray, cache: _CostCache, pool: NDArray, draws: NDArray, temperature: float
 ) -> tuple[NDArray, float]:
-    cost = _price(tour, pricing, 0, np.inf, True)
+    cost = _expected_cost(tour, cache, 0, np.inf, True)
     best, lowest = tour, cost
     for trial in range(len(draws)):
-        edited, same = _edit(tour, pricing.start, pricing.network.hop, pool[trial], draws[trial]), 0
+        edited, same = _edit(tour, cache.start, cache.routing.hop, pool[trial], draws[trial]), 0
         while same < min(len(tour), len(edited)) and tour[same] == edited[same]:
             same += 1
-        limit = cost * (1 - heat * (1 - trial / len(draws)) * np.log(1 - draws[trial, 4]))
-        new = _price(edited, pricing, same, limit * (1 + heat + 1e-6), False)
-        toll = 1 + (heat + 1e-6) / 2 * (len(edited) - len(tour))  # or idle waypoints pile up
-        if new * toll < limit:
-            tour, cost = edited, _price(edited, pricing, same, np.inf, True)
+        limit = cost * (1 - temperature * (1 - trial / len(draws)) * np.log(1 - draws[trial, 4]))
+        new = _expected_cost(edited, cache, same, limit * (1 + temperature + 1e-6), False)
+        # Without a price on each waypoint, idle ones pile up.
+        length_penalty = 1 + (temperature + 1e-6) / 2 * (len(edited) - len(tour))
+        if new * length_penalty < limit:
+            tour, cost = edited, _expected_cost(edited, cache, same, np.inf, True)
             if cost <= lowest:
                 best, lowest = tour, cost
     return best, lowest

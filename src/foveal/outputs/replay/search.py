@@ -12,7 +12,7 @@ from foveal.outputs import FORMATS
 from foveal.outputs.replay import document
 from foveal.outputs.replay.frames import Frames
 from foveal.search import pictures
-from foveal.search.pictures import Plan
+from foveal.search.pictures import TopView
 from foveal.search.run import Run
 from foveal.storage import receipts
 
@@ -28,8 +28,8 @@ def save(run: Run, path: Path | str, title: str | None = None) -> None:
 
 def page(run: Run, title: str | None = None) -> str:
     unit = " m" if run.world["kind"] == "building" else ""
-    plan = Plan(run.world)
-    data = _world(run, plan) | _course(run, plan) | _posterior(run) | {"unit": unit}
+    top_view = TopView(run.world)
+    data = _world(run, top_view) | _trajectory(run, top_view) | _posterior(run) | {"unit": unit}
     return document.render(
         "search",
         (*document.PLAYER, "search"),
@@ -40,24 +40,24 @@ def page(run: Run, title: str | None = None) -> str:
     )
 
 
-def _placed(plan: Plan, points: ArrayLike) -> np.ndarray:
-    return plan.place(np.reshape(points, (-1, 2))).round(1)
+def _placed(top_view: TopView, points: ArrayLike) -> np.ndarray:
+    return top_view.place(np.reshape(points, (-1, 2))).round(1)
 
 
-def _world(run: Run, plan: Plan) -> dict[str, Any]:
+def _world(run: Run, top_view: TopView) -> dict[str, Any]:
     """`grid` is the box that the floor and the posterior cover."""
     world = run.world
-    left, bottom = plan.place(world["origin"][:2])
-    width, height = np.multiply(world["size"], plan.scale)
+    left, bottom = top_view.place(world["origin"][:2])
+    width, height = np.multiply(world["size"], top_view.scale)
     segments = world.get("segments", np.zeros((0, 6)))
-    ends = _placed(plan, segments[:, :4]).reshape(-1, 2, 2)
+    ends = _placed(top_view, segments[:, :4]).reshape(-1, 2, 2)
     return {
-        "bounds": [0, 0, pictures.SIDE, plan.height],
+        "bounds": [0, 0, pictures.SIDE, top_view.height],
         "grid": [left, bottom - height, left + width, bottom],
         "floor": _floor(world["cells"]) if "cells" in world else None,
         "cells": world["cells"].shape if "cells" in world else None,
         "segments": [[*a, *b] for a, b in zip(ends, pictures.greys(segments), strict=True)],
-        "target": None if run.target is None else _placed(plan, run.target[:4]),
+        "target": None if run.target is None else _placed(top_view, run.target[:4]),
     }
 
 
@@ -69,22 +69,22 @@ def _floor(cells: np.ndarray) -> str:
     return document.address(buffer.getvalue(), "png")
 
 
-def _course(run: Run, plan: Plan) -> dict[str, Any]:
+def _trajectory(run: Run, top_view: TopView) -> dict[str, Any]:
     """`ends` counts the vertices of `path` that are behind each step.
 
     On a map, `views` has the rows, first columns and lengths of the runs of cells in each image.
     """
     trace, poses = run.trace, np.array(run.trace.poses)
-    course = {
-        "poses": _placed(plan, poses[:, :2]),
-        "goals": _placed(plan, trace.goals),
-        "path": _placed(plan, trace.path()),
+    trajectory = {
+        "poses": _placed(top_view, poses[:, :2]),
+        "goals": _placed(top_view, trace.goals),
+        "path": _placed(top_view, trace.path()),
         "ends": 1 + np.cumsum([max(len(move) - 1, 0) for move in trace.moves]),
         **{name: np.round(getattr(trace, name), 4) for name in ("distance", "entropy", "risk")},
     }
     if trace.views:
-        course["views"] = [runs.T for runs in trace.views]
-    return course
+        trajectory["views"] = [runs.T for runs in trace.views]
+    return trajectory
 
 
 def _posterior(run: Run) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from foveal.search.building.robot import Pose
 from foveal.search.building.site import Site
 
-SUSPECT = 2.0  # the likelihood ratio above which a cell counts as sighted
+SIGHTED = 2.0  # the likelihood ratio above which a cell counts as sighted
 
 
 class Sighting(NamedTuple):
@@ -32,14 +32,14 @@ def located_radius(site: Site) -> float:
     return 3 * site.robot.accuracy + site.floor.cell / 2
 
 
-class Belief:
+class TargetBelief:
     """Weights over the flat cells of a site's floor. They and `absent_weight` sum to `total`."""
 
     def __init__(self, prior: NDArray, absent: float) -> None:
         self.weights = prior.ravel() * ((1 - absent) / prior.sum())
         self.absent_weight = absent
         self.ratio = np.ones(len(self.weights))  # the product of every L(c) so far
-        self._suspects = np.empty(0, np.int64)
+        self._sighted = np.empty(0, np.int64)
         self.log_scale = 0.0  # ln of all that the weights have been divided by
         self._normalise()
 
@@ -55,7 +55,7 @@ class Belief:
     @property
     def entropy(self) -> float:
         """In nats, over the cells and "absent"."""
-        return max(math.log(self.total) - self._moment / self.total, 0.0)
+        return max(math.log(self.total) - self._sum_w_log_w / self.total, 0.0)
 
     def update(self, site: Site, pose: Pose, cell: int, reports: NDArray) -> NDArray:
         """Take in an image from `cell`, with reported positions, (n, 2), in the map's frame.
@@ -73,22 +73,22 @@ class Belief:
                     squares = ((centres - centres[squares.argmin()]) ** 2).sum(axis=1)
                 alarms = site.robot.alarms(math.dist(report, pose[:2]))
                 factor += found * np.exp(-squares / (2 * variance)) / (math.tau * variance * alarms)
-            self._suspects = np.union1d(self._suspects, cells[factor > 1])
+            self._sighted = np.union1d(self._sighted, cells[factor > 1])
         before = self.weights[cells]
         self.weights[cells] = after = before * factor
         self.ratio[cells] = np.minimum(self.ratio[cells] * factor, 1e100)
         self.total += float(after.sum() - before.sum())
-        self._moment += _moment(after) - _moment(before)
+        self._sum_w_log_w += _sum_w_log_w(after) - _sum_w_log_w(before)
         if not 0.1 < self.total < 10:
             self._normalise()
-        self._suspects = self._suspects[self.ratio[self._suspects] > SUSPECT]
+        self._sighted = self._sighted[self.ratio[self._sighted] > SIGHTED]
         return cells
 
     def sighting(self, site: Site) -> Sighting | None:
         """Where the reports so far say that the target is, if they favour any place."""
-        if not self.weights[self._suspects].any():
+        if not self.weights[self._sighted].any():
             return None
-        peak = int(self._suspects[self.weights[self._suspects].argmax()])
+        peak = int(self._sighted[self.weights[self._sighted].argmax()])
         cells, _ = site.floor.around(site.floor.points(peak), located_radius(site))
         position = np.average(site.floor.points(cells), axis=0, weights=self.weights[cells])
         cells, _ = site.floor.around(position, located_radius(site))
@@ -101,10 +101,12 @@ class Belief:
         self.absent_weight /= total
         self.total = 1.0
         self.log_scale += math.log(total)
-        self._moment = _moment(self.weights) + _moment(np.array([self.absent_weight]))
+        self._sum_w_log_w = _sum_w_log_w(self.weights) + _sum_w_log_w(
+            np.array([self.absent_weight])
+        )
 
 
-def _moment(weights: NDArray) -> float:
+def _sum_w_log_w(weights: NDArray) -> float:
     """Σ w ln w."""
     positive = weights[weights > 0]
     return float((positive * np.log(positive)).sum())

@@ -48,10 +48,11 @@ class Recorder:
     def keep_frame(self) -> None:
         """Keep the posterior. Call it after every image, or only once."""
         belief = self.searcher.belief
-        changed = np.divmod(self.searcher.in_view, self._shape[1])
-        if belief.log_scale != self._log_scale:
-            changed, self._log_scale = np.array([(0, n - 1) for n in self._shape]), belief.log_scale
-        self._pool(belief.weights.reshape(self._shape), *changed)
+        rows, columns = np.divmod(self.searcher.in_view, self._shape[1])
+        if belief.log_scale != self._log_scale:  # every weight has changed
+            rows, columns = map(np.arange, self._shape)
+            self._log_scale = belief.log_scale
+        self._pool(belief.weights.reshape(self._shape), rows, columns)
         self.trace.add_frame(self._pooled, belief.total)
 
     def _pool(self, weights: NDArray, rows: NDArray, columns: NDArray) -> None:

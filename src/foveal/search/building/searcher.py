@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from foveal.errors import UsageError, unknown_name
-from foveal.policies.travel import Course, StopRule
-from foveal.search.building.belief import Belief
-from foveal.search.building.policies import POLICIES, Goal, PolicyMaker
+from foveal.policies.travel import Commitment, StopRule
+from foveal.search.building.belief import TargetBelief
+from foveal.search.building.policies import POLICIES, Goal, PolicyFactory
 from foveal.search.building.priors import Prior, prior_weights
 from foveal.search.building.robot import Pose, Robot, wrapped
 from foveal.search.building.rosmap import OccupancyMap, read_map
@@ -18,7 +18,7 @@ from foveal.search.building.site import Site, as_pose
 from foveal.search.checks import within
 
 ARRIVED = (0.35, 0.35)  # metres and radians; Nav2's goal checker allows 0.25 of each by default
-CUE = 0.02  # the chance at which a sighting is checked before anything else
+CHECK_FIRST = 0.02  # the chance at which a sighting is checked before anything else
 
 
 class Searcher:
@@ -42,7 +42,7 @@ class Searcher:
         *,
         prior: Prior = None,
         absent: float = 0.1,
-        policy: str | PolicyMaker = "tour",
+        policy: str | PolicyFactory = "tour",
         commit: str = "stubborn",
         confidence: float = 0.9999,
         give_up: float = 0.01,
@@ -53,7 +53,7 @@ class Searcher:
         within("give_up", give_up, 0, 1)
         if isinstance(policy, str) and policy not in POLICIES:
             raise unknown_name("policy for a map", policy, POLICIES)
-        self._course: Course[Goal] = Course(commit)
+        self._commitment: Commitment[Goal] = Commitment(commit)
         self.pose = as_pose(start)
         if isinstance(map, Site):
             if robot not in (None, map.robot):
@@ -61,9 +61,9 @@ class Searcher:
             map.floor.start_cell(self.pose[:2])
         else:
             map = Site(map if isinstance(map, OccupancyMap) else read_map(map), robot, self.pose)
-        self.site, self._cell = map.settle(self.pose[:2])
+        self.site, self._cell = map.snap(self.pose[:2])
         visible = self.site.viewpoints.visible
-        self.belief = Belief(prior_weights(prior, self.site.floor, visible), absent)
+        self.belief = TargetBelief(prior_weights(prior, self.site.floor, visible), absent)
         self._found, self._exhausted = StopRule(1 - confidence), StopRule(max(give_up, 1e-300))
         self._make_policy = POLICIES[policy] if isinstance(policy, str) else policy
         self._rng = np.random.default_rng(seed)
@@ -79,7 +79,7 @@ class Searcher:
         """The pose to go to and take an image from; None once `status` isn't "searching"."""
         if self.status != "searching":
             return None
-        goal = self._course.follow(self._plan)
+        goal = self._commitment.follow(self._plan)
         self._stuck = goal is None
         return None if goal is None else self.site.pose(*goal)
 
@@ -90,16 +90,16 @@ class Searcher:
         """
         pose, points = as_pose(pose), _as_points(reports)
         self._move(self.site, pose)
-        site, goal, belief = self.site, self._course.goal, self.belief
+        site, goal, belief = self.site, self._commitment.goal, self.belief
         eye = site.floor.nearest(pose[:2], site.floor.open)
         eye = self._cell if eye is None else eye
         if goal is not None and self._at(goal):
-            self._course.drop()
+            self._commitment.drop()
             self._note_arrival(goal, eye)
         self.in_view = belief.update(site, pose, eye, points)
         self.sighting = belief.sighting(site)
-        if len(points) and self.sighting and self.sighting.chance > CUE:
-            self._course.drop()
+        if len(points) and self.sighting and self.sighting.chance > CHECK_FIRST:
+            self._commitment.drop()
 
     def blocked(self, at: ArrayLike | None = None, radius: float = 0.3) -> None:
         """Mark a disc that the robot can neither pass nor see through, and plan round it.
@@ -108,21 +108,21 @@ class Searcher:
         """
         within("radius", radius, 0, 100)
         if at is None:
-            if self._course.goal is None:
+            if self._commitment.goal is None:
                 raise UsageError("There is no goal to be blocked from: say where the obstacle is.")
             path = self.path()
             along = np.concatenate([[0], np.cumsum(np.hypot(*np.diff(path, axis=0).T))])
             ahead = self.site.robot.radius + radius + self.site.floor.cell
             if along[-1] < ahead:  # a disc would cover the robot
-                self._policy.shunned.add(self._course.goal.cell)
-                self._course.drop()
+                self._policy.excluded.add(self._commitment.goal.cell)
+                self._commitment.drop()
                 return
             at = [np.interp(ahead, along, coordinate) for coordinate in path.T]
         self._move(self.site.obstructed(as_pose(at)[:2], radius, self.pose[:2]), self.pose)
 
     def path(self) -> NDArray:
         """The vertices of the drive to the current goal, shape (n, 2)."""
-        goal = self._course.goal
+        goal = self._commitment.goal
         return self.site.path(self._cell, self._cell if goal is None else goal.cell)
 
     @property
@@ -151,9 +151,9 @@ class Searcher:
 
     def _plan(self) -> Goal | None:
         policy, cell = self._policy, self._cell
-        if self.sighting and self.sighting.chance > CUE:
+        if self.sighting and self.sighting.chance > CHECK_FIRST:
             place = self.sighting.cell
-            if cell not in policy.shunned and place in self.site.sight.view(cell)[0]:
+            if cell not in policy.excluded and place in self.site.sight.view(cell)[0]:
                 return policy.facing(cell, place)
             if goal := policy.approach(cell, place):
                 return goal
@@ -161,14 +161,14 @@ class Searcher:
 
     def _move(self, site: Site, pose: Pose) -> None:
         """Put the robot at a pose, and plan afresh if that is on another site."""
-        site, cell = site.settle(pose[:2])
+        site, cell = site.snap(pose[:2])
         if site is not self.site:
             policy = self._make_policy(site, self.belief, self._rng)
-            policy.shunned = self._policy.shunned
+            policy.excluded = self._policy.excluded
             policy.prepare(cell)
             self._hidden = np.flatnonzero(~site.viewpoints.visible & (self.belief.weights > 0))
             self._policy, self._stuck = policy, False
-            self._course.drop()
+            self._commitment.drop()
         self.site, self._cell, self.pose = site, cell, pose
 
     def _at(self, goal: Goal) -> bool:
@@ -185,7 +185,7 @@ class Searcher:
         if weights[got].sum() < weights[planned].sum() / 4:
             self._failures[goal.cell] += 1
             if self._failures[goal.cell] >= 2:
-                self._policy.shunned.add(goal.cell)
+                self._policy.excluded.add(goal.cell)
         self._cell = goal.cell
 
 

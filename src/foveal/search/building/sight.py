@@ -21,12 +21,12 @@ class Octant(NamedTuple):
 
     ahead: NDArray
     aside: NDArray
-    rank: NDArray  # of the slope aside / ahead; −1 for a cell that only casts shade
-    shade: NDArray  # (n, 2) the ranks from which and up to which a blocked cell hides
+    rank: NDArray  # of the slope aside / ahead; −1 for a cell that only casts a shadow
+    shadow: NDArray  # (n, 2) the ranks from which and up to which a blocked cell hides
     slot: NDArray  # (8, n) the cell's index in the disc, for each of the eight mirror images
 
 
-class Sight:
+class LineOfSight:
     """What can be seen within `reach` metres, as flags over the D cells of a disc.
 
     The disc is ordered by bearing, so a field of view is a run of it.
@@ -93,7 +93,7 @@ class Sight:
 
 @kernel
 def _cast(open_cells: NDArray, cell: int, octant: Octant, flags: NDArray) -> None:
-    ahead, aside, rank, shade, slot = octant
+    ahead, aside, rank, shadow, slot = octant
     height, width = open_cells.shape
     row, column = divmod(cell, width)
     slopes = rank.max() + 1
@@ -107,7 +107,7 @@ def _cast(open_cells: NDArray, cell: int, octant: Octant, flags: NDArray) -> Non
                 if rank[i] >= 0 and not hidden[rank[i]]:
                     flags[slot[mirror, i]] = True
             else:
-                for k in range(shade[i, 0], shade[i, 1]):
+                for k in range(shadow[i, 0], shadow[i, 1]):
                     open_slopes -= not hidden[k]
                     hidden[k] = True
                 if open_slopes == 0:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from foveal.policies.travel import StopRule
 from foveal.search.building.belief import located_radius
-from foveal.search.building.policies import PolicyMaker
+from foveal.search.building.policies import PolicyFactory
 from foveal.search.building.priors import Prior
 from foveal.search.building.recording import Recorder, Step, describe
 from foveal.search.building.robot import Pose
@@ -73,7 +73,7 @@ def simulate(
     start: ArrayLike | None = None,
     prior: Prior = None,
     absent: float = 0.0,
-    policy: str | PolicyMaker = "tour",
+    policy: str | PolicyFactory = "tour",
     commit: str = "stubborn",
     max_steps: int = MAX_STEPS,
     frames: bool = False,
@@ -118,5 +118,5 @@ def _path_to(site: Site, pose: Pose, target: int) -> float:
     """Metres to the nearest place that sees the target, and on from there in a straight line."""
     cells, slots = site.sight.view(target)
     away = np.where(site.region.ravel()[cells], site.sight.distance[slots], np.inf)
-    path = site.path(site.settle(pose[:2])[1], int(cells[away.argmin()]))
+    path = site.path(site.snap(pose[:2])[1], int(cells[away.argmin()]))
     return float(np.hypot(*np.diff(path, axis=0).T).sum() + away.min())

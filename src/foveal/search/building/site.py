@@ -12,7 +12,7 @@ from foveal.search.building import driving
 from foveal.search.building.floor import Floor
 from foveal.search.building.robot import Pose, Robot, wrapped
 from foveal.search.building.rosmap import OCCUPIED, OccupancyMap
-from foveal.search.building.sight import Sight
+from foveal.search.building.sight import LineOfSight
 from foveal.search.building.viewpoints import Viewpoints
 
 YAWS = np.linspace(-math.pi, math.pi, 72, endpoint=False)  # in the grid's frame
@@ -30,7 +30,7 @@ class Site:
     ) -> None:
         self.robot = robot = robot or Robot()
         self.floor = floor = Floor(source, robot.radius, cell)
-        self.sight = Sight(floor.open, floor.cell, robot.range)
+        self.sight = LineOfSight(floor.open, floor.cell, robot.range)
         self.region = floor.region(None if start is None else floor.start_cell(as_pose(start)[:2]))
         self.detection = robot.detection(self.sight.distance)  # for each slot of the disc
         # The slots at which each of YAWS' views begins and ends, in the disc laid out twice.
@@ -97,7 +97,7 @@ class Site:
             raise UsageError("That obstacle would cover the robot: move it, or make it smaller.")
         return Site(changed, self.robot, floor.points(cell), floor.cell)
 
-    def settle(self, point: ArrayLike) -> tuple["Site", int]:
+    def snap(self, point: ArrayLike) -> tuple["Site", int]:
         """The drivable cell for a robot at `point`, and a site whose region holds that cell."""
         if (cell := self.floor.nearest(point, self.region)) is not None:
             return self, cell

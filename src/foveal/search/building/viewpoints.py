@@ -10,9 +10,9 @@ from scipy.sparse import csr_array
 from foveal.errors import InputError
 from foveal.search.building import driving
 from foveal.search.building.floor import Floor
-from foveal.search.building.sight import Sight
+from foveal.search.building.sight import LineOfSight
 from foveal.search.compiled import kernel
-from foveal.search.tours import Network
+from foveal.search.tours import RoutingTable
 
 EVEN = 1500  # viewpoints on the even lattice, unless the range calls for more
 MAX_VIEWPOINTS = 6000  # the ways between them take 6 bytes a pair
@@ -22,7 +22,7 @@ GRID_DETOUR = math.sqrt(2)  # a straight drive becomes at most this much longer 
 class Viewpoints:
     """An even lattice over a region, and enough more that together they see all that it does."""
 
-    def __init__(self, floor: Floor, sight: Sight, grid: driving.GridGraph) -> None:
+    def __init__(self, floor: Floor, sight: LineOfSight, grid: driving.GridGraph) -> None:
         self.floor, self.sight = floor, sight
         self.region = region = grid.drivable
         wanted = max(math.sqrt(region.sum() / EVEN), 0.4 / floor.cell)
@@ -34,23 +34,25 @@ class Viewpoints:
             self._add(cell)
         self._complete()
         self.cells = np.array(self._cells)
-        self.sees = np.array(self._flags)  # (N, D / 8) the flags of `Sight`, packed
+        self.sees = np.array(self._flags)  # (N, D / 8) the flags of `LineOfSight`, packed
         del self._flags
         self._connect(grid)
 
-    def shows(self, targets: NDArray, chance: NDArray, rng: np.random.Generator) -> NDArray:
+    def detections(self, targets: NDArray, chance: NDArray, rng: np.random.Generator) -> NDArray:
         """Bits for `tours`: which `targets` each viewpoint notices, given a `chance` for each slot.
 
         It is quickest when each run of 64 targets lies close together.
         """
         width = self.region.shape[1]
         views, places = np.array(divmod(self.cells, width)), np.array(divmod(targets, width))
-        luck = rng.random(len(targets) + 64 * len(self.cells), np.float32)
-        return _shows(self.sees, self.sight.slots, views, places, chance.astype(np.float32), luck)
+        uniforms = rng.random(len(targets) + 64 * len(self.cells), np.float32)
+        return _detections(
+            self.sees, self.sight.slots, views, places, chance.astype(np.float32), uniforms
+        )
 
     def longest_drive(self, start: int, goal: int) -> float:
         """A bound on the grid's shortest path between two cells: the way by their viewpoints."""
-        between = self.network.distance[self.owner[start], self.owner[goal]] / self.floor.cell
+        between = self.routing.distance[self.nearest[start], self.nearest[goal]] / self.floor.cell
         return float(self.drive[start] + GRID_DETOUR * between + self.drive[goal] + 1)
 
     def _lattice(self) -> NDArray:
@@ -91,21 +93,24 @@ class Viewpoints:
                     self._add(cells[stands][self.sight.distance[slots[stands]].argmin()])
 
     def _connect(self, grid: driving.GridGraph) -> None:
-        """Join viewpoints whose territories touch, which connects all that the grid does."""
+        """Join viewpoints whose Voronoi regions touch, which connects all that the grid does."""
         # For each cell, the drive in cells to the nearest viewpoint, and that viewpoint.
-        self.drive, self.owner = grid.nearest(self.cells)
-        owner, drive = self.owner.reshape(self.region.shape), self.drive.reshape(self.region.shape)
+        self.drive, self.nearest = grid.nearest(self.cells)
+        nearest, drive = (
+            self.nearest.reshape(self.region.shape),
+            self.drive.reshape(self.region.shape),
+        )
         edges = np.full((len(self.cells), len(self.cells)), np.inf, np.float32)
         for here, there in ((np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:])):
-            border = (owner[here] != owner[there]) & self.region[here] & self.region[there]
+            border = (nearest[here] != nearest[there]) & self.region[here] & self.region[there]
             through = drive[here][border] + drive[there][border] + 1
-            np.minimum.at(edges, (owner[here][border], owner[there][border]), through)
+            np.minimum.at(edges, (nearest[here][border], nearest[there][border]), through)
         _straighten(edges, self.region, self.cells, 1.5 * self.spacing)
         joined = np.unravel_index(np.flatnonzero(np.isfinite(edges)), edges.shape)
         nodes = np.array(joined, np.int32)  # SciPy's graphs take no wider indices
         metres = csr_array((edges[joined] * self.floor.cell, nodes), shape=edges.shape)
         del edges
-        self.network = Network(*driving.all_pairs(metres), self.floor.cell)
+        self.routing = RoutingTable(*driving.all_pairs(metres), self.floor.cell)
 
 
 @kernel
@@ -123,8 +128,13 @@ def _straighten(edges: NDArray, region: NDArray, cells: NDArray, near: float) ->
 
 
 @kernel
-def _shows(
-    sees: NDArray, slots: NDArray, views: NDArray, places: NDArray, chance: NDArray, luck: NDArray
+def _detections(
+    sees: NDArray,
+    slots: NDArray,
+    views: NDArray,
+    places: NDArray,
+    chance: NDArray,
+    uniforms: NDArray,
 ) -> NDArray:
     radius = len(slots) // 2
     out = np.zeros((len(sees), places.shape[1] // 64), np.uint64)
@@ -142,7 +152,7 @@ def _shows(
                 slot = slots[np.uint64(row * inside), np.uint64(column * inside)]
                 at = np.uint64(max(slot, 0))
                 seen = (slot >= 0) & sees[v, at >> np.uint64(3)] >> (slot & 7)
-                lucky = luck[np.uint64(64 * (v + word) + k)] < chance[at]
-                bits |= np.uint64(seen & lucky) << np.uint64(k)
+                detected = uniforms[np.uint64(64 * (v + word) + k)] < chance[at]
+                bits |= np.uint64(seen & detected) << np.uint64(k)
             out[v, word] = bits
     return out

@@ -11,7 +11,7 @@ from foveal.search.flatland.episode import Episode
 from foveal.search.flatland.policies import Move
 from foveal.search.flatland.settings import Settings
 from foveal.search.flatland.world import World
-from foveal.search.pictures import Plan
+from foveal.search.pictures import TopView
 
 if TYPE_CHECKING:
     import gymnasium
@@ -87,7 +87,7 @@ class FlatlandEnv(gymnasium.Env):
         if self.render_mode is None:
             return None
         run = self.episode.record("agent", "indecisive")
-        return Plan(run.world).draw(run.trace, run.trace.steps, run.target)
+        return TopView(run.world).draw(run.trace, run.trace.steps, run.target)
 
     def _observe(self) -> tuple[Observation, dict[str, Any]]:
         episode = self.episode

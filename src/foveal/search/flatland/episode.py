@@ -7,28 +7,28 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from foveal.errors import unknown_name
-from foveal.policies.travel import Course, StopRule
+from foveal.policies.travel import Commitment, StopRule
 from foveal.search.flatland import policies, values
-from foveal.search.flatland.planner import Planner
-from foveal.search.flatland.policies import BestValue, Move, Policy, bound
+from foveal.search.flatland.planner import TourPlanner
+from foveal.search.flatland.policies import FlatlandPolicy, Move, NextBestView, bound
 from foveal.search.flatland.posterior import Posterior
 from foveal.search.flatland.settings import Settings
 from foveal.search.flatland.world import World
 from foveal.search.run import Outcome, Run, Trace
 
-PolicyMaker = Callable[[World, str, np.random.Generator], Policy]
+PolicyFactory = Callable[[World, str, np.random.Generator], FlatlandPolicy]
 
-POLICIES: dict[str, PolicyMaker] = {
-    "tour": Planner,
+POLICIES: dict[str, PolicyFactory] = {
+    "tour": TourPlanner,
     "info-per-travel": partial(
-        BestValue, value=bound(partial(values.pair_bound, k=1 / 2)), overhead=3
+        NextBestView, value=bound(partial(values.pair_bound, k=1 / 2)), overhead=3
     ),
-    "max-ent": partial(BestValue, value=policies.image_entropy),
-    "max-ent-lower": partial(BestValue, value=bound(values.lower_bound)),
-    "max-ent-upper": partial(BestValue, value=bound(values.upper_bound, 256)),
-    "max-var": partial(BestValue, value=policies.image_variance),
+    "max-ent": partial(NextBestView, value=policies.image_entropy),
+    "max-ent-lower": partial(NextBestView, value=bound(values.lower_bound)),
+    "max-ent-upper": partial(NextBestView, value=bound(values.upper_bound, 256)),
+    "max-var": partial(NextBestView, value=policies.image_variance),
     "max-posterior": policies.MaxPosterior,
-    "min-risk": partial(BestValue, value=policies.chance_right),
+    "min-risk": partial(NextBestView, value=policies.chance_right),
     "myopic": policies.Myopic,
     "rollout": policies.Rollout,
     "nearest-unseen": policies.NearestUnseen,
@@ -112,13 +112,13 @@ class Trial:
         return np.random.default_rng([*self._key, stream])
 
     def run(
-        self, policy: str | PolicyMaker = "tour", commit: str = "indecisive", frames: bool = False
+        self, policy: str | PolicyFactory = "tour", commit: str = "indecisive", frames: bool = False
     ) -> Run:
         """Search with a built-in policy, or with `policy(world, commit, rng)`."""
         if isinstance(policy, str) and policy not in POLICIES:
             raise unknown_name("policy", policy, POLICIES)
         make = POLICIES[policy] if isinstance(policy, str) else policy
-        agent = make(self.world, Course(commit).commit, self.generator(2))
+        agent = make(self.world, Commitment(commit).commit, self.generator(2))
         episode = Episode(self.world, self.target, self.generator(1), frames)
         while not episode.stopped:
             episode.advance(agent.move(episode.position, episode.posterior))

@@ -59,12 +59,12 @@ class Destinations:
     def __init__(self, roadmap: Roadmap, points: NDArray) -> None:
         self.roadmap, self.points = roadmap, points
         last_leg = roadmap.straight(roadmap.corners, points)
-        self._from_corner = _relay(roadmap.between, last_leg, last_leg.copy())
+        self._from_corner = _min_plus(roadmap.between, last_leg, last_leg.copy())
 
     def distances(self, sources: NDArray) -> NDArray:
         """Path lengths from `sources`, (M, 2), shape (M, N); infinite where there is no path."""
         first_leg = self.roadmap.straight(sources, self.roadmap.corners)
-        return _relay(first_leg, self._from_corner, self.roadmap.straight(sources, self.points))
+        return _min_plus(first_leg, self._from_corner, self.roadmap.straight(sources, self.points))
 
     def walk(self, source: NDArray, index: int, length: float = math.inf) -> NDArray:
         """The first `length` of the shortest path to a point that has one, as (n, 2) vertices."""
@@ -110,7 +110,7 @@ def _straight(boxes: NDArray, sources: NDArray, targets: NDArray) -> NDArray:
 
 
 @kernel
-def _relay(first: NDArray, second: NDArray, out: NDArray) -> NDArray:
+def _min_plus(first: NDArray, second: NDArray, out: NDArray) -> NDArray:
     """out[i, j] = min(out[i, j], minₖ first[i, k] + second[k, j]), with k outermost."""
     for k in range(len(second)):
         onward = second[k].copy()

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from foveal.policies.travel import Course, choose
+from foveal.policies.travel import Commitment, choose
 from foveal.search.flatland import values
 from foveal.search.flatland.optics import Views
 from foveal.search.flatland.posterior import Posterior
@@ -34,11 +34,11 @@ class Move(NamedTuple):
     goal: NDArray
 
 
-class Policy(Protocol):
+class FlatlandPolicy(Protocol):
     def move(self, position: NDArray, posterior: Posterior) -> Move: ...
 
 
-def simulate(
+def information_and_risk(
     posterior: Posterior, views: Views, routes: NDArray, effort: tuple[int, int], rng: Rng
 ) -> tuple[NDArray, NDArray]:
     """The information and the risk after each route, from a thinned posterior."""
@@ -51,9 +51,9 @@ def image_entropy(posterior: Posterior, rng: Rng) -> NDArray:
     """Max-ent (Eq. 23): the information at the best few candidates, and 0 at the rest."""
     views = posterior.world.views
     routes = np.arange(len(views.starts))[:, None]
-    best = np.argsort(-simulate(posterior, views, routes, COARSE, rng)[0])[:SHORTLIST]
+    best = np.argsort(-information_and_risk(posterior, views, routes, COARSE, rng)[0])[:SHORTLIST]
     information = np.zeros(len(routes))
-    information[best] = simulate(posterior, views, routes[best], FINE, rng)[0]
+    information[best] = information_and_risk(posterior, views, routes[best], FINE, rng)[0]
     return information
 
 
@@ -65,7 +65,12 @@ def image_variance(posterior: Posterior, rng: Rng) -> NDArray:
 def chance_right(posterior: Posterior, rng: Rng) -> NDArray:
     """One less the Bayes risk of Eq. 19."""
     views = posterior.world.views
-    return 1 - simulate(posterior, views, np.arange(len(views.starts))[:, None], (256, 128), rng)[1]
+    return (
+        1
+        - information_and_risk(
+            posterior, views, np.arange(len(views.starts))[:, None], (256, 128), rng
+        )[1]
+    )
 
 
 def bound(formula: Callable[[NDArray, NDArray, float], NDArray], hypotheses: int = 96) -> Value:
@@ -93,17 +98,17 @@ class GoalSeeker:
 
     def __init__(self, world: World, commit: str, rng: Rng) -> None:
         self.world, self.rng = world, rng
-        self.course: Course[int] = Course(commit)
+        self.commitment: Commitment[int] = Commitment(commit)
 
     def pick(self, position: NDArray, posterior: Posterior) -> int | None:
         raise NotImplementedError
 
     def arrived(self, goal: int) -> None:
-        self.course.drop()
+        self.commitment.drop()
 
     def move(self, position: NDArray, posterior: Posterior) -> Move:
         candidates = self.world.candidates
-        goal = self.course.follow(lambda: self.pick(position, posterior))
+        goal = self.commitment.follow(lambda: self.pick(position, posterior))
         if goal is None:
             return Move(position[None], position)
         path = candidates.walk(position, goal, self.world.settings.step)
@@ -115,7 +120,7 @@ class GoalSeeker:
         return self.world.candidates.distances(position[None])[0] / self.world.settings.step
 
 
-class BestValue(GoalSeeker):
+class NextBestView(GoalSeeker):
     """The most valuable candidate: anywhere, or for its steps of travel plus `overhead`."""
 
     def __init__(
@@ -166,8 +171,8 @@ class NearestUnseen(MaxPosterior):
         if sighted(posterior) < 0.5:
             unseen = np.flatnonzero((posterior.evidence > -SIGHTED) & (world.prior > 0))
             plainest = world.hypotheses.contrast(world.views, unseen).max(axis=1, initial=0)
-            shows = plainest >= 2 * SIGHTED * world.settings.noise**2
-            goal = choose(shows, self.steps_to(position))
+            detections = plainest >= 2 * SIGHTED * world.settings.noise**2
+            goal = choose(detections, self.steps_to(position))
         return super().pick(position, posterior) if goal is None else goal
 
 
@@ -195,7 +200,9 @@ class Myopic:
         headings = (np.arange(12) + self.rng.random()) * math.tau / 12
         ends = np.vstack([world.roadmap.ring(position, world.settings.step, headings), position])
         views = world.camera.views(ends, world.hypotheses.shapes)
-        information, _ = simulate(posterior, views, np.arange(len(ends))[:, None], FINE, self.rng)
+        information, _ = information_and_risk(
+            posterior, views, np.arange(len(ends))[:, None], FINE, self.rng
+        )
         end = ends[information.argmax()]
         return Move(np.array([position, end]), end)
 
@@ -215,7 +222,7 @@ class Rollout(GoalSeeker):
         world, steps = self.world, self.steps_to(position)
         if not len(steps):
             return None
-        single, _ = simulate(
+        single, _ = information_and_risk(
             posterior, world.views, np.arange(len(steps))[:, None], COARSE, self.rng
         )
         ranked = np.argsort(-single / (steps + self.horizon))

@@ -46,11 +46,6 @@ class Posterior:
         """The chance that the mode is wrong: the integrand of Eq. 1."""
         return float(1 - self.weights.max())
 
-    @property
-    def unchanged(self) -> float:
-        """The chance that nothing has changed."""
-        return float(self.weights[-1])
-
     def by_centre(self) -> NDArray:
         """The chance of each target centre, shape (rows of y, columns of x)."""
         side = self.world.settings.centres

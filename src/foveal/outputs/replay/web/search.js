@@ -1,4 +1,4 @@
-// The replay of a search for a hidden target. Points are in pixels of its plan; see search.py.
+// The replay of a search for a hidden target. Points are in pixels of its top view; see search.py.
 
 const run = await unpack("data");
 const posterior = run.posterior && new Frames(run.posterior);
