@@ -1,10 +1,12 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import floyd_warshall
 
 from foveal.search import tours
-from foveal.search.building import OccupancyMap, Robot, Site, driving
+from foveal.search.building import OccupancyMap, Robot, Site, driving, viewpoints
 from foveal.search.building.sight import LineOfSight
 
 
@@ -52,20 +54,25 @@ def test_all_pairs_matches_floyd_warshall(monkeypatch):
 
 def test_the_grid_cuts_no_corner():
     drivable = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1], [1, 1, 0]], bool)
-    length, source = driving.GridGraph(drivable).nearest(np.array([9, 1]))
+    length, source = map(np.ravel, driving.voronoi(drivable, np.array([9, 1])))
     expected = [1, 0, 1, 2, np.inf, 2, 1, 2**0.5, 1 + 2**0.5, 0, 1, np.inf]
     np.testing.assert_allclose(length, expected, rtol=1e-6)
     assert source[[0, 4, 5, 7, 8]].tolist() == [1, -1, 1, 0, 0]
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_no_drive_is_longer_than_the_bound_that_cuts_its_search_short(seed):
-    rng = np.random.default_rng(seed)
+@pytest.mark.parametrize(("corridor", "most"), [(viewpoints.CORRIDOR, 1), (0.01, 1.05)])
+def test_drives_in_a_maze_are_clear_and_short(monkeypatch, corridor, most):
+    monkeypatch.setattr(viewpoints, "CORRIDOR", corridor)
+    rng = np.random.default_rng(0)
     site = Site(OccupancyMap(100 * (rng.random((40, 50)) < 0.2).astype(np.int8), 0.1), Robot(0))
-    cells = site.grid.cells
-    for goal in rng.choice(cells, 4):
-        length, _ = site.grid.nearest(np.array([goal]))
-        assert all(length[cell] < site.viewpoints.longest_drive(cell, goal) for cell in cells)
+    ratios = []
+    for start, goal in rng.choice(np.flatnonzero(site.region), (40, 2), replace=False):
+        turns = site.viewpoints.drive(start, goal)
+        assert (turns[0], turns[-1]) == (start, goal)
+        assert all(driving.in_line(site.region, *leg) for leg in pairwise(turns))
+        length = np.hypot(*np.diff(np.divmod(turns, 50))).sum()
+        ratios.append(length / driving.voronoi(site.region, np.array([goal]))[0].flat[start])
+    assert np.mean(ratios) < most  # over the shortest path from cell to cell
 
 
 def test_a_drive_goes_through_the_door_and_keeps_the_radius_clear(site, flat):
@@ -94,13 +101,11 @@ def test_a_wall_thinner_than_a_cell_still_blocks():
 
 
 def test_sampled_sightings_match_the_views(site):
-    rng, viewpoints = np.random.default_rng(0), site.viewpoints
-    targets = np.sort(rng.choice(np.flatnonzero(viewpoints.visible), 512))
-    exact = np.array(
-        [np.isin(targets, site.sight.view(cell)[0]).mean() for cell in viewpoints.cells]
-    )
+    rng, places = np.random.default_rng(0), site.viewpoints
+    targets = np.sort(rng.choice(np.flatnonzero(places.visible), 512))
+    exact = np.array([np.isin(targets, site.sight.view(cell)[0]).mean() for cell in places.cells])
     sure, half = (
-        viewpoints.detections(targets, np.full(len(site.detection), p), rng) for p in (1, 0.5)
+        places.detections(targets, np.full(len(site.detection), p), rng) for p in (1, 0.5)
     )
     np.testing.assert_allclose(tours.chances(sure), exact)
     assert tours.chances(half).mean() == pytest.approx(exact.mean() / 2, rel=0.05)

@@ -14,56 +14,55 @@ MOVES = [(up, right) for up in (-1, 0, 1) for right in (-1, 0, 1) if up or right
 GOALS_AT_ONCE = 128  # SciPy answers in 12 bytes a pair, and `all_pairs` keeps 6
 
 
-class GridGraph:
-    """Drivable cells, each joined to those of its eight neighbours that cut no corner."""
+def grid_graph(cells: NDArray, shape: tuple[int, ...]) -> csr_array:
+    """These cells of a grid, each joined to those of its eight neighbours that cut no corner."""
+    width, itself = shape[1] + 2, np.arange(len(cells), dtype=np.int32)
+    padded = cells + 2 * (cells // shape[1]) + width + 1  # in a grid with a border of one cell
+    nodes = np.full((shape[0] + 2) * width, -1, np.int32)
+    nodes[padded] = itself
+    near = {(up, right): nodes[padded + up * width + right] for up, right in MOVES}
+    near[0, 0] = itself
+    # Every node has eight edges. One that is blocked leads back to the node, which is harmless.
+    ends = np.empty((len(cells), len(MOVES)), np.int32)
+    for k, (up, right) in enumerate(MOVES):
+        passable = (near[up, right] >= 0) & (near[up, 0] >= 0) & (near[0, right] >= 0)
+        ends[:, k] = np.where(passable, near[up, right], itself)
+    lengths = np.tile([math.hypot(*move) for move in MOVES], len(cells))
+    starts = np.arange(0, ends.size + 1, len(MOVES), dtype=np.int32)
+    return csr_array((lengths, ends.ravel(), starts), shape=(len(cells), len(cells)))
 
-    def __init__(self, drivable: NDArray) -> None:
-        self.drivable, self.cells = drivable, np.flatnonzero(drivable)
-        height, width = drivable.shape
-        nodes = np.full((height + 2, width + 2), -1, np.int32)
-        nodes[1:-1, 1:-1][drivable] = np.arange(len(self.cells))
 
-        def neighbours(up: int, right: int) -> NDArray:
-            return nodes[1 + up :, 1 + right :][:height, :width][drivable]
+def voronoi(region: NDArray, sources: NDArray) -> tuple[NDArray, NDArray]:
+    """For each cell of a connected region, the drive to the nearest source, and that source's
+    index. Both are grids, with ∞ and −1 outside the region."""
+    cells = np.flatnonzero(region)
+    nodes, graph = np.searchsorted(cells, sources), grid_graph(cells, region.shape)
+    drives, _, origins = dijkstra(graph, indices=nodes, min_only=True, return_predecessors=True)
+    index = np.empty(len(cells), np.int16)
+    index[nodes] = np.arange(len(nodes))
+    length, source = np.full(region.shape, np.inf, np.float32), np.full(region.shape, -1, np.int16)
+    length[region], source[region] = drives, index[origins]
+    return length, source
 
-        # Every node has eight edges. One that is blocked leads back to the node, which is harmless.
-        ends, itself = np.empty((len(self.cells), len(MOVES)), np.int32), neighbours(0, 0)
-        near = {move: neighbours(*move) for move in MOVES} | {(0, 0): itself}
-        for k, (up, right) in enumerate(MOVES):
-            passable = (near[up, right] >= 0) & (near[up, 0] >= 0) & (near[0, right] >= 0)
-            ends[:, k] = np.where(passable, near[up, right], itself)
-        lengths = np.tile([math.hypot(*move) for move in MOVES], len(ends))
-        starts = np.arange(0, ends.size + 1, len(MOVES), dtype=np.int32)
-        self._graph = csr_array((lengths, ends.ravel(), starts), shape=(len(ends), len(ends)))
 
-    def nearest(self, sources: NDArray) -> tuple[NDArray, NDArray]:
-        """For every cell, the drive to the nearest source and that source's index; else ∞, −1."""
-        nodes = np.searchsorted(self.cells, sources)
-        drives, _, origins = dijkstra(
-            self._graph, indices=nodes, min_only=True, return_predecessors=True
-        )
-        index = np.empty(len(self.cells), np.int16)
-        index[nodes] = np.arange(len(nodes))
-        length = np.full(self.drivable.size, np.inf, np.float32)
-        source = np.full(self.drivable.size, -1, np.int16)
-        length[self.cells], source[self.cells] = drives, index[origins]
-        return length, source
+def drive(drivable: NDArray, start: int, goal: int, cells: NDArray) -> list[int] | None:
+    """The cells at which a short path turns, both ends included; None if there is no path.
 
-    def drive(self, start: int, goal: int, limit: float) -> list[int]:
-        """The cells at which a short path turns, both ends included.
-
-        `limit` is a length that the shortest path is known not to exceed. It bounds the search.
-        """
-        node, last = np.searchsorted(self.cells, [start, goal])
-        _, onward = dijkstra(self._graph, indices=last, limit=limit, return_predecessors=True)
-        nodes = [node]
-        while nodes[-1] != last:
-            nodes.append(onward[nodes[-1]])
-        turns = [start]
-        for before, cell in pairwise(self.cells[nodes[1:]].tolist()):  # pull the path taut
-            if not in_line(self.drivable, turns[-1], cell):
-                turns.append(before)
-        return [*turns, goal]
+    The search is held to `cells`, which are in ascending order and include both ends.
+    """
+    node, last = np.searchsorted(cells, [start, goal])
+    graph = grid_graph(cells, drivable.shape)
+    length, onward = dijkstra(graph, indices=last, return_predecessors=True)
+    if not math.isfinite(length[node]):
+        return None
+    nodes = [node]
+    while nodes[-1] != last:
+        nodes.append(onward[nodes[-1]])
+    turns = [start]
+    for before, cell in pairwise(cells[nodes[1:]].tolist()):  # pull the path taut
+        if not in_line(drivable, turns[-1], cell):
+            turns.append(before)
+    return [*turns, goal]
 
 
 @kernel

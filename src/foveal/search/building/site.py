@@ -41,12 +41,8 @@ class Site:
             self._windows.append(np.searchsorted(twice, [low, low + width]))
 
     @cached_property
-    def grid(self) -> driving.GridGraph:
-        return driving.GridGraph(self.region)
-
-    @cached_property
     def viewpoints(self) -> Viewpoints:
-        return Viewpoints(self.floor, self.sight, self.grid)
+        return Viewpoints(self.floor, self.sight, self.region)
 
     def view(self, pose: Pose, cell: int) -> tuple[NDArray, NDArray]:
         """The cells in an image taken from `cell` with the pose's yaw, and their slots."""
@@ -76,8 +72,7 @@ class Site:
             return self.floor.points([start, goal])
         if not self.region.flat[[start, goal]].all():
             raise ValueError("both cells must be in the site's region")
-        limit = self.viewpoints.longest_drive(start, goal)
-        return self.floor.points(self.grid.drive(start, goal, limit))
+        return self.floor.points(self.viewpoints.drive(start, goal))
 
     def random_start(self, rng: np.random.Generator) -> Pose:
         return self.pose(rng.choice(np.flatnonzero(self.region)), rng.uniform(-math.pi, math.pi))

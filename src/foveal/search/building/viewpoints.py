@@ -16,15 +16,14 @@ from foveal.search.tours import RoutingTable
 
 EVEN = 1500  # viewpoints on the even lattice, unless the range calls for more
 MAX_VIEWPOINTS = 6000  # the ways between them take 6 bytes a pair
-GRID_DETOUR = math.sqrt(2)  # a straight drive becomes at most this much longer as a staircase
+CORRIDOR = 1.5  # a drive is sought within so many spacings of the way between viewpoints
 
 
 class Viewpoints:
     """An even lattice over a region, and enough more that together they see all that it does."""
 
-    def __init__(self, floor: Floor, sight: LineOfSight, grid: driving.GridGraph) -> None:
-        self.floor, self.sight = floor, sight
-        self.region = region = grid.drivable
+    def __init__(self, floor: Floor, sight: LineOfSight, region: NDArray) -> None:
+        self.floor, self.sight, self.region = floor, sight, region
         wanted = max(math.sqrt(region.sum() / EVEN), 0.4 / floor.cell)
         self.spacing = max(round(min(wanted, sight.radius / 2)), 1)  # cells
         self.visible = np.zeros(region.size, bool)  # from anywhere in the region
@@ -36,7 +35,7 @@ class Viewpoints:
         self.cells = np.array(self._cells)
         self.sees = np.array(self._flags)  # (N, D / 8) the flags of `LineOfSight`, packed
         del self._flags
-        self._connect(grid)
+        self._connect()
 
     def detections(self, targets: NDArray, chance: NDArray, rng: np.random.Generator) -> NDArray:
         """Bits for `tours`: which `targets` each viewpoint notices, given a `chance` for each slot.
@@ -50,10 +49,21 @@ class Viewpoints:
             self.sees, self.sight.slots, views, places, chance.astype(np.float32), uniforms
         )
 
-    def longest_drive(self, start: int, goal: int) -> float:
-        """A bound on the grid's shortest path between two cells: the way by their viewpoints."""
-        between = self.routing.distance[self.nearest[start], self.nearest[goal]] / self.floor.cell
-        return float(self.drive[start] + GRID_DETOUR * between + self.drive[goal] + 1)
+    def drive(self, start: int, goal: int) -> list[int]:
+        """The cells at which a short path between two of the region's turns, ends included.
+
+        Only a corridor along the way between their viewpoints is searched, for speed.
+        """
+        way, last = [self.nearest[start]], self.nearest[goal]
+        while way[-1] != last:
+            way.append(self.routing.hop[last, way[-1]])
+        aside = self.routing.distance[way].min(axis=0) / (self.spacing * self.floor.cell)
+        cells, width = np.flatnonzero(self.region), CORRIDOR
+        while True:
+            corridor = cells[(aside <= width)[self.nearest[cells]]]
+            if turns := driving.drive(self.region, start, goal, corridor):
+                return turns
+            width *= 2
 
     def _lattice(self) -> NDArray:
         """The drivable cell nearest the middle of each block, leaning away from walls."""
@@ -92,14 +102,10 @@ class Viewpoints:
                 if stands.any():
                     self._add(cells[stands][self.sight.distance[slots[stands]].argmin()])
 
-    def _connect(self, grid: driving.GridGraph) -> None:
+    def _connect(self) -> None:
         """Join viewpoints whose Voronoi regions touch, which connects all that the grid does."""
-        # For each cell, the drive in cells to the nearest viewpoint, and that viewpoint.
-        self.drive, self.nearest = grid.nearest(self.cells)
-        nearest, drive = (
-            self.nearest.reshape(self.region.shape),
-            self.drive.reshape(self.region.shape),
-        )
+        drive, nearest = driving.voronoi(self.region, self.cells)
+        self.nearest = nearest.ravel()  # each cell's nearest viewpoint
         edges = np.full((len(self.cells), len(self.cells)), np.inf, np.float32)
         for here, there in ((np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:])):
             border = (nearest[here] != nearest[there]) & self.region[here] & self.region[there]

@@ -108,9 +108,8 @@ class TourPlanner:
         targets = resample(posterior.weights[:-1], SAMPLES, self.rng)
         uniforms = self.rng.integers(255, size=SAMPLES + 64 * self.size, dtype=np.uint8)
         draws = np.lib.stride_tricks.sliding_window_view(uniforms, SAMPLES)[:-1:64]
-        detections = np.packbits(self._detection.take(targets, axis=1) > draws, axis=1).view(
-            np.uint64
-        )
+        detected = self._detection.take(targets, axis=1) > draws
+        detections = np.packbits(detected, axis=1).view(np.uint64)
         trials, tail = TRIALS if len(self.tour) else FIRST_TRIALS, 1.5 * self.expected + 20
         self.tour, self.expected = tours.improve(
             self.tour, self.size, self.routing, detections, tail, self.rng, trials, TEMPERATURE
@@ -145,9 +144,8 @@ class TourPlanner:
             return _steps_to_finish(rival_odds, truths, factors, self.routing, start, goals, tail)
 
         goals = np.argsort(steps(rival_odds, self.size, np.arange(self.size)))[:12]
-        if self.routing.distance[goals[0], self.size] > (
-            NEAR if self._since_sighting <= PATIENCE else 0
-        ):
+        near = NEAR if self._since_sighting <= PATIENCE else 0
+        if self.routing.distance[goals[0], self.size] > near:
             return int(goals[0])
         direct = self.viewpoints.walk(position, goals[0], self.step)
         ring = world.roadmap.ring(position, self.step, np.arange(HEADINGS) * math.tau / HEADINGS)
