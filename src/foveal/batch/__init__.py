@@ -75,6 +75,7 @@ class Batch:
                 [inputs] if isinstance(inputs, str) or not isinstance(inputs, Iterable) else inputs
             )
             self._inputs = Inputs.gather(given, self.out)
+            self._job = replace(self._job, indexed=not self._inputs.single)
             self._ids = None
             if "coco" in self._formats and self._inputs.items:
                 from foveal.outputs.coco import CocoIds

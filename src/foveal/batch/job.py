@@ -77,6 +77,7 @@ class Job:
         formats: those with a file for each image, "json" first.
         identity: the detector's; without one, no earlier result is trusted.
         sharing: how many searches run on one machine at once.
+        indexed: see `Subject`.
     """
 
     detector: DetectorSpec
@@ -85,6 +86,7 @@ class Job:
     formats: tuple[str, ...]
     identity: str | None
     sharing: int = 1
+    indexed: bool = False
 
     @classmethod
     def of(
@@ -193,7 +195,7 @@ class Job:
         for name in self.formats:
             try:
                 if name != "json" and name in prepared.lacks:
-                    saving.save(subject, self.out, [name])
+                    saving.save(replace(subject, indexed=self.indexed), self.out, [name])
                 outcome.files.append(self._path(prepared.item, name))
             except Exception as error:
                 faults.append(_describe(error, prepared.item))

@@ -9,12 +9,12 @@ from PIL import Image, ImageDraw, ImageFont
 from foveal.core.record import Gaze, Run
 from foveal.geometry import boxes, sphere
 from foveal.geometry.sphere import Equirectangular, Pinhole
+from foveal.outputs.colours import class_colours
 from foveal.outputs.subject import Subject
 from foveal.protocols import Scene
 
 #: The picture's longer side is the image's, within these limits.
 SMALLEST, LARGEST = 1024, 2560
-COLOURS = ("#ffd60a", "#00e5ff", "#ff5ca8", "#7cff4f", "#ff9f1c", "#c9a0ff", "#ff6b57", "#5cffd0")
 LOOK_LINE, LOOK_SHADE = (255, 255, 255, 190), (0, 0, 0, 130)
 
 
@@ -50,7 +50,7 @@ def draw(run: Run, scene: Scene) -> Image.Image:
         places.append(frame[:2] + 2)
 
     objects = run.objects
-    colour = {k: COLOURS[i % len(COLOURS)] for i, k in enumerate(dict.fromkeys(objects.labels))}
+    colour = class_colours(run, set(objects.labels))
     scaled = objects.xyxy * scale
     for box, label in zip(scaled, objects.labels, strict=True):
         for shift in shifts:

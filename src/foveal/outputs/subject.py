@@ -35,6 +35,7 @@ class Subject:
         fingerprint: of the image, the detector and the settings, by which a batch resumes.
         checksum: of its JSON, once that has been written or read.
         edited: whether its JSON was changed after foveal wrote it.
+        indexed: whether it is one of many, whose index its page can link to.
     """
 
     run: Run
@@ -49,6 +50,7 @@ class Subject:
     fingerprint: str | None = None
     checksum: str | None = None
     edited: bool = False
+    indexed: bool = False
 
     @property
     def stamp(self) -> receipts.Stamp:

@@ -1,57 +1,23 @@
-"""The pages in Chromium. Every test also fails on a console message, an error or a request."""
-
-import shutil
+"""An image's page and a search's, in Chromium."""
 
 import globes
 import numpy as np
 import pytest
 import spots
-from PIL import Image
+from pages import colour, on_stage, rgba, settle
+from replays import images_of
 
 import foveal
 from foveal.geometry import boxes
+from foveal.outputs import replay
 from foveal.outputs.replay import search
 from foveal.search.run import Outcome, Run, Trace
 
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
+expect = pytest.importorskip("playwright.sync_api").expect
 
 MARKUP = "</script><img src=x onerror=alert(1)>&amp;{{7*7}}"
 SIZE = (3000, 2000)
 SQUARES = np.array([[300, 300, 360, 360], [2400, 1500, 2460, 1560], [1500, 400, 1800, 700]])
-FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
-
-
-@pytest.fixture(scope="module")
-def tab():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("no chromium is on PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium, args=FLAGS).new_page()
-
-
-@pytest.fixture
-def visit(tab):
-    faults, opened = [], set()
-    listeners = {
-        "console": lambda message: faults.append(message.text),
-        "pageerror": lambda error: faults.append(error.stack),
-        "request": lambda request: request.url in opened or faults.append(request.url),
-    }
-
-    def open_page(path, *links, size=(1100, 700)):
-        opened.update(file.as_uri() for file in (path, *links))
-        tab.set_viewport_size({"width": size[0], "height": size[1]})
-        tab.goto(path.as_uri())
-        return tab
-
-    for state, listener in listeners.items():
-        tab.on(state, listener)
-    yield open_page
-    settle(tab)
-    for state, listener in listeners.items():
-        tab.remove_listener(state, listener)
-    assert faults == []
 
 
 def cued(pixels):
@@ -69,36 +35,6 @@ def written(tmp_path_factory):
     return result, *result.save(tmp_path_factory.mktemp("page"), "html")
 
 
-def settle(page):
-    page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
-
-
-def on_stage(page, point, size):
-    """Where a point of the image lies on the stage, while all of it shows."""
-    box = page.locator("#stage").bounding_box()
-    sides = np.array([box["width"], box["height"]])
-    x, y = (np.subtract(point, np.divide(size, 2))) * min(sides / size) + sides / 2
-    return {"x": x, "y": y}
-
-
-def rgba(page, canvas="#stage", at=None):
-    """At a place on a canvas, or in its middle."""
-    script = """(canvas, at) => {
-        const pen = new OffscreenCanvas(1, 1).getContext("2d");
-        const { x, y } = at ?? { x: canvas.width / 2, y: canvas.height / 2 };
-        pen.drawImage(canvas, -Math.floor(x), -Math.floor(y));
-        return [...pen.getImageData(0, 0, 1, 1).data];
-    }"""
-    settle(page)
-    return np.array(page.locator(canvas).evaluate(script, at))
-
-
-def colour(page, canvas="#stage", at=None):
-    """Once the pictures have been decoded."""
-    tries = (rgba(page, canvas, at) for _ in range(100))
-    return next(pixel[:3] for pixel in tries if pixel[3] == 255)
-
-
 def test_stepping_by_slider_buttons_keys_chart_and_play(visit, written):
     page = visit(written[1])
     position = page.locator("#position")
@@ -110,7 +46,7 @@ def test_stepping_by_slider_buttons_keys_chart_and_play(visit, written):
     page.locator("#step").fill("1")
     expect(page.locator(".tile")).to_have_count(1)
     expect(page.locator("#story")).to_contain_text("An overview")
-    expect(page.locator(".legend")).to_contain_text("1 found")
+    expect(page.locator(".legend")).to_contain_text("1 found, at 30% or more")
     page.keyboard.press("ArrowRight")  # with the slider in focus, still one step
     expect(position).to_have_text("Look 2 of 4")
     expect(page.locator("#story")).to_contain_text("found 1 red")
@@ -141,7 +77,7 @@ def test_the_view_and_the_layers_follow_the_step(visit, written):
     cue = on_stage(page, boxes.centres(SQUARES[0]) + np.array([0, 50]), SIZE)
     red, green, blue = colour(page, at=cue)
     assert blue > red > green + 30
-    page.locator("#show-worth").uncheck()
+    page.locator("#show-gain").uncheck()
     plain = colour(page, at=cue)
     assert np.ptp(plain) < 5
     page.locator("#show-shade").check()
@@ -181,7 +117,7 @@ def test_clicking_an_object_then_panning_and_zooming(visit, written):
     expect(page.locator("#changes .up").last).to_contain_text("→")
     assert np.abs(colour(page, "#crop") - spots.COLOURS[0]).max() < 10
 
-    page.locator("#show-worth").uncheck()
+    page.locator("#show-gain").uncheck()
     page.locator("#locate").click()
     assert np.abs(colour(page) - spots.COLOURS[0]).max() < 10
     page.locator("#stage").hover()
@@ -199,12 +135,131 @@ def test_clicking_an_object_then_panning_and_zooming(visit, written):
     assert np.abs(colour(page, at=beside) - spots.COLOURS[0]).max() < 10
 
 
-def test_nothing_is_wider_than_a_phone(visit, written):
-    page = visit(written[1], size=(360, 740))
-    page.locator(".tile").first.click()
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    assert page.locator("#stage").bounding_box()["width"] > 330
-    expect(page.locator("#detail-title")).to_be_in_viewport()
+@pytest.mark.parametrize("control", ["#back", "#zoom-in", "#show-shade", ".tile"])
+def test_space_plays_after_a_click(visit, written, control):
+    page = visit(written[1])
+    colour(page)
+    page.locator(control).first.click()
+    settle(page)
+    before = page.locator("#scale").text_content(), page.is_checked("#show-shade")
+    for label in ("Pause", "Play"):
+        page.keyboard.press(" ")
+        expect(page.locator("#play")).to_have_attribute("aria-label", label)
+    settle(page)
+    assert before == (page.locator("#scale").text_content(), page.is_checked("#show-shade"))
+
+
+def test_space_presses_a_control_that_the_keyboard_went_to(visit, written):
+    page = visit(written[1])
+    colour(page)
+    page.locator("#show-gain").click()
+    page.keyboard.press("Tab")
+    page.keyboard.press(" ")
+    expect(page.locator("#show-shade")).to_be_checked()
+    expect(page.locator("#play")).to_have_attribute("aria-label", "Play")
+
+
+def test_full_size_and_a_clear_view(visit, written):
+    page = visit(written[1])
+    stage = page.locator("#stage").bounding_box()
+    expect(page.locator("#scale")).to_have_text(f"{stage['height'] / SIZE[1]:.0%}")
+    page.locator("#stage").click(position=on_stage(page, boxes.centres(SQUARES[1]), SIZE))
+    page.locator("#locate").click()
+    page.locator("#show-shade").check()
+    page.get_by_role("button", name="1:1").click()
+    expect(page.locator("#scale")).to_have_text("100%")
+    expect(page.locator("#reduced")).to_be_hidden()
+    row = """(canvas) => {
+        const pen = new OffscreenCanvas(canvas.width, 1).getContext("2d");
+        pen.drawImage(canvas, 0, -Math.floor(canvas.height / 2));
+        return [...pen.getImageData(0, 0, canvas.width, 1).data];
+    }"""
+
+    def red_and_other_pixels():
+        settle(page)
+        pixels = np.reshape(page.locator("#stage").evaluate(row), (-1, 4))[:, :3]
+        red, green, blue = pixels.T
+        return (red - green > 100).sum(), ((abs(green - blue) > 25) | (green > 200)).sum()
+
+    assert red_and_other_pixels()[1] > 0
+    page.get_by_label("Clear view").check()
+    assert red_and_other_pixels() == (pytest.approx(60, abs=1), 0)
+
+
+def test_a_small_image_can_be_seen_at_full_size_too(visit, tmp_path):
+    result = foveal.explore(np.zeros((100, 150, 3), np.uint8), detector=spots.find, looks=1)
+    page = visit(*result.save(tmp_path, "html"))
+    colour(page)
+    assert int(page.locator("#scale").text_content().rstrip("%")) > 200
+    page.keyboard.press("1")
+    expect(page.locator("#scale")).to_have_text("100%")
+    page.keyboard.press("0")
+    expect(page.locator("#scale")).not_to_have_text("100%")
+
+
+@pytest.mark.parametrize("panorama", [False, True])
+def test_a_reduced_image_says_so_once_it_is_enlarged(visit, tmp_path, panorama):
+    grey = np.random.default_rng(0).integers(40, 200, (1200, 2400, 1), np.uint8)
+    result = foveal.explore(grey.repeat(3, 2), detector=spots.find, panorama=panorama, looks=1)
+    text = replay.page(result.subject, budget=900_000)
+    (tmp_path / "a.html").write_text(text, "utf-8")
+    page = visit(tmp_path / "a.html")
+    colour(page)
+    expect(page.locator("#reduced")).to_be_hidden()
+    page.keyboard.press("1")
+    share = images_of(text)["pictures"][0].width / 2400
+    expect(page.locator("#reduced")).to_be_visible()
+    expect(page.locator("#reduced")).to_contain_text(f"at {share:.0%} of full size")
+
+
+def swipe(page, start, by):
+    """With a finger, which the browser may take for a scroll."""
+    session = page.context.new_cdp_session(page)
+    for share in np.linspace(0, 1, 6):
+        x, y = np.add(start, share * np.array(by))
+        touch = {"type": "touchMove" if share else "touchStart", "touchPoints": [{"x": x, "y": y}]}
+        session.send("Input.dispatchTouchEvent", touch)
+    session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    settle(page)
+
+
+@pytest.mark.parametrize("control", ["#progress svg", "#step"])
+def test_a_finger_scrolls_from_a_control_and_seeks_along_it(visit, written, control):
+    page = visit(written[1], size=(360, 400), touch=True)
+
+    def spot():
+        colour(page)
+        page.locator(control).evaluate("(node) => node.scrollIntoView({ block: 'center' })")
+        settle(page)
+        box = page.locator(control).bounding_box()
+        return box["x"] + 0.1 * box["width"], box["y"] + box["height"] / 2
+
+    start, scrolled = spot(), page.evaluate("scrollY")
+    swipe(page, start, (4, 80))
+    assert page.evaluate("scrollY") < scrolled
+    expect(page.locator("#position")).to_have_text("Look 4 of 4")
+    page = visit(written[1], size=(360, 400), touch=True)  # the first may still be gliding
+    page.touchscreen.tap(*spot())
+    expect(page.locator("#position")).to_have_text("Look 1 of 4")
+    swipe(page, spot(), (270, 5))
+    expect(page.locator("#position")).to_have_text("Look 4 of 4")
+
+
+@pytest.mark.parametrize("size", [(320, 568), (667, 375), (844, 390)])
+def test_on_a_phone_a_tapped_box_shows_its_crop_and_nothing_is_cut_off(visit, written, size):
+    page = visit(written[1], size=size, touch=True)
+    colour(page)
+    page.keyboard.press("Home")
+    expect(page.locator("#story")).to_contain_text(f"found 1 {MARKUP}.")
+    whole = (
+        "(node) => node.scrollHeight <= node.clientHeight && node.scrollWidth <= node.clientWidth"
+    )
+    assert page.locator(".story").evaluate(whole)
+    page.locator("#stage").tap(position=on_stage(page, boxes.centres(SQUARES[2]), SIZE))
+    expect(page.locator("#crop")).to_be_in_viewport(ratio=0.99)
+    expect(page.locator("#detail-title")).to_be_in_viewport(ratio=0.99)
+    assert page.evaluate("document.documentElement.scrollWidth") == size[0]
+    assert page.locator("#stage").bounding_box()["width"] > min(size[0] - 30, 500)
 
 
 def test_the_semantic_map_in_a_notebooks_frame(visit, tmp_path):
@@ -233,30 +288,6 @@ def test_an_object_on_a_panoramas_seam_is_on_both_sides(visit, tmp_path):
     middle = page.locator("#crop").bounding_box()["width"] / 2
     for x in (middle - 30, middle + 30):
         assert colour(page, "#crop", {"x": x, "y": 100})[0] > 200
-
-
-def test_the_index_sorts_filters_and_links(visit, tmp_path):
-    names = {"a #1?.png": 1, "sub/<i>b.png": 3, "c%20.png": 2}
-    for name, count in names.items():
-        (tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
-        pixels = spots.picture(squares=spots.SQUARES[:count], labels=spots.LABELS[:count])
-        Image.fromarray(pixels).save(tmp_path / "in" / name, compress_level=1)
-    options = {"detector": spots.find, "formats": "html", "looks": 1}
-    outcomes = foveal.explore_many(tmp_path / "in", tmp_path, **options)
-    page = visit(tmp_path / "index.html", tmp_path / "a #1?.png.html")
-    shown = page.locator("tr:visible .name")
-    expect(shown).to_have_text(sorted(names))
-    expect(page.locator("tbody img")).to_have_count(3)
-    page.get_by_role("button", name="Objects").click()
-    expect(shown).to_have_text(sorted(names, key=names.get, reverse=True))
-    by_missed = [o.name for o in sorted(outcomes, key=lambda o: o.expected_missed)]
-    for order in (by_missed[::-1], by_missed):
-        page.get_by_role("button", name="Expected missed").click()
-        expect(shown).to_have_text(order)
-    page.locator("#filter").fill("#1")
-    shown.click()
-    expect(page.locator("#position")).to_have_text("Look 1 of 1")
-    expect(page.locator("h1")).to_have_text("a #1?.png")
 
 
 @pytest.mark.parametrize("kind", ["flatland", "building"])

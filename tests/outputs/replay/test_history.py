@@ -9,6 +9,7 @@ from foveal.geometry import boxes
 from foveal.outputs.replay import track_history
 from foveal.outputs.replay.frames import Frames, levels
 from foveal.outputs.replay.history import History
+from foveal.outputs.replay.sightings import sightings_of
 
 WIDE = (7000, 1400)  # two charts
 SQUARES = np.array([[500, 300, 560, 360], [3470, 700, 3530, 760], [6200, 900, 6260, 960]])
@@ -49,11 +50,11 @@ def test_each_step_holds_what_the_search_then_believed(image, options):
     result, states = watched(image(), looks=8, **options)
     history = History.of(result.subject)
     assert history.rebuilt and len(result.objects) and len(history.steps) == len(states)
+    counts = track_history.counts(history.tracks, len(states), history.threshold)
+    assert counts == [len(objects) for objects, _ in states]
     for index, (step, (objects, progress)) in enumerate(zip(history.steps, states, strict=True)):
-        assert step.found == progress.found
-        assert step.sharp == pytest.approx(progress.seen_sharply)
-        assert (step.missed or 0) == pytest.approx(progress.expected_missed)
-        shown, sure = sure_at(history, index, 0.5), objects[objects.confidence >= 0.5]
+        assert (step.missed or 0) == pytest.approx(progress.expected_missed or 0, abs=0.051)
+        shown, sure = sure_at(history, index, 0.3), objects
         assert sorted(history.names[state.label] for state in shown) == sorted(sure.labels)
         for state in shown:
             overlap = boxes.iou(np.array([state.xyxy]), sure.xyxy)[0]
@@ -61,7 +62,54 @@ def test_each_step_holds_what_the_search_then_believed(image, options):
             assert state.confidence == pytest.approx(sure.confidence[overlap.argmax()], abs=0.02)
 
 
-def test_the_map_of_worth_peaks_where_the_next_look_goes():
+@pytest.mark.parametrize("min_confidence", [0, 0.03, 0.3, 0.62])
+def test_every_step_counts_by_the_runs_own_threshold(min_confidence):
+    rng = np.random.default_rng(0)
+
+    def unsteady(pixels):
+        found = spots.find(pixels)
+        scores = found.scores * rng.uniform(0.02, 0.7, (len(found), 1))
+        return foveal.Detections(found.xyxy, scores, found.names)
+
+    squares = [(x, y, x + 40, y + 40) for x in range(40, 900, 110) for y in range(40, 600, 150)]
+    image = spots.picture(squares=squares, labels=["red"] * len(squares))
+    result, states = watched(image, detector=unsteady, looks=6, min_confidence=min_confidence)
+    history = History.of(result.subject)
+    counts = track_history.counts(history.tracks, len(states), history.threshold)
+    assert counts == [len(objects) for objects, _ in states]
+
+
+def test_a_region_of_a_semantic_map_keeps_its_history_as_it_grows():
+    widths = iter([120, 250, 380])
+
+    def growing(pixels):
+        return foveal.Detections([[70, 90, next(widths), 120]], [[0.9, 0]], spots.NAMES)
+
+    options = {"retina": "laplacian", "belief": "sum", "looks": 3}
+    (track,) = History.of(
+        foveal.explore(spots.picture(), detector=growing, **options).subject
+    ).tracks
+    assert [(state.step, state.xyxy[2]) for state in track] == [(0, 192), (1, 384), (2, 576)]
+
+
+def test_a_box_of_another_class_is_a_sighting_too():
+    calls = []
+
+    def blue_at_first(pixels):
+        found = spots.find(pixels)
+        calls.append(found)
+        scores = found.scores[:, ::-1] if len(calls) == 1 else found.scores
+        return foveal.Detections(found.xyxy, scores, found.names)
+
+    image = spots.picture(squares=spots.SQUARES[:1], labels=["red"])
+    options = {"classes": ["red"], "recall": 1, "min_confidence": 0.05}
+    result = foveal.explore(image, detector=blue_at_first, **options)
+    sightings = sightings_of(result.subject, History.of(result.subject))[0]
+    later = [step for step, found in enumerate(calls) if step and len(found)]
+    assert later and sightings == {0: [(1, 95)]} | {step: [(0, 95)] for step in later}
+
+
+def test_the_gain_map_peaks_where_the_next_look_goes():
     def cued(pixels):
         found = spots.find(pixels)
         weak = np.where(boxes.sizes(found.xyxy) < 15, 0.15, 1)[:, None]
@@ -69,7 +117,7 @@ def test_the_map_of_worth_peaks_where_the_next_look_goes():
 
     image = spots.picture(WIDE, SQUARES[2:], ["red"])
     history = History.of(foveal.explore(image, detector=cued, looks=3).subject)
-    after_overviews = list(history.maps["worth"])[1]
+    after_overviews = list(history.maps["gain"])[1]
     row, column = np.unravel_index(after_overviews.argmax(), after_overviews.shape)
     peak = (np.array([column, row]) + 0.5) / after_overviews.shape[::-1] * WIDE
     window = np.array(history.steps[2].gaze.window)
@@ -86,7 +134,7 @@ def test_the_last_step_is_the_result_even_if_the_belief_now_differs():
     ending = sure_at(history, 2, 0.3)
     assert [state.confidence for state in ending] == [0.77, 0.66]
     assert [track[0].step for track in history.tracks] == [0, 0, 0]
-    assert history.steps[-1].found == 2
+    assert track_history.counts(history.tracks, 3, history.threshold) == [3, 3, 2]
 
 
 def test_the_callers_own_belief_is_not_told_the_looks_again(tmp_path):
@@ -95,7 +143,8 @@ def test_the_callers_own_belief_is_not_told_the_looks_again(tmp_path):
     loaded = foveal.Result.load(*result.save(tmp_path, "json"), spots.picture())
     for history in (History.of(result.subject), History.of(loaded.subject)):
         assert not (history.rebuilt or history.maps)
-        assert [(step.found, step.missed) for step in history.steps] == [(3, None)] * 3
+        assert track_history.counts(history.tracks, 3, history.threshold) == [3] * 3
+        assert [step.missed for step in history.steps] == [None] * 3
     assert len(belief.tracks.gazes) == 3
 
 

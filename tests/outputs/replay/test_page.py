@@ -2,6 +2,7 @@ import html
 import os
 import re
 import sys
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -43,6 +44,63 @@ def test_a_page_tells_no_folder_and_no_metadata(tmp_path):
     for picture in images_of(page)["pictures"]:
         assert [marker for marker, _ in picture.applist] == ["APP0"]
     assert re.findall(r"https?://[^\"]*", page) == ["http://www.w3.org/2000/svg"]
+
+
+def colours_of(page):
+    data = data_of(page)
+    return dict(zip(data["names"], data["colours"], strict=True))
+
+
+def test_a_class_has_one_colour_in_a_folder(folder):
+    pages = [colours_of(path.read_text()) for path in folder.rglob("*.png.html")]
+    assert pages == [{"red": "#ffd60a", "blue": "#00e5ff"}] * 3
+
+
+def test_a_class_has_one_colour_where_the_detector_names_only_what_it_finds():
+    def page(*names):
+        xyxy = spots.SQUARES[: len(names)] / 1.5
+        found = foveal.Detections(xyxy, 0.9 * np.eye(len(names)), names, partial=True)
+        result = foveal.explore(spots.picture(), detector=lambda _: found, looks=1)
+        return colours_of(replay.page(result.subject))
+
+    both = page("ship", "buoy")
+    assert page("buoy") == {"buoy": both["buoy"]} and both["buoy"] != both["ship"]
+
+
+def test_the_picture_has_the_pages_colours(tmp_path):
+    image = spots.picture(squares=spots.SQUARES[2:], labels=["blue"])
+    (path,) = foveal.explore(image, detector=spots.find, looks=1).save(tmp_path, "picture")
+    pixels = np.asarray(Image.open(path), int)
+    near = [(abs(pixels - rgb).max(axis=2) < 30).sum() for rgb in [(255, 214, 10), (0, 229, 255)]]
+    assert near[0] == 0 and near[1] > 100
+
+
+def test_the_detector_is_named_by_its_file(tmp_path):
+    model = spots.save_onnx(tmp_path / "ships.onnx")
+    result = foveal.explore(spots.picture(), detector=model, looks=1)
+    loaded = foveal.Result.load(*result.save(tmp_path, "json"), spots.picture())
+    for subject in (result.subject, loaded.subject):
+        assert "with <bdi>ships.onnx</bdi>" in replay.page(subject)
+    page = replay.page(replace(loaded.subject, detector_title=None))
+    assert result.detector not in page and "an unnamed onnx model" in page
+
+
+def test_only_the_pages_of_a_folder_link_to_an_index(folder, tmp_path):
+    assert '<a id="index" href="index.html">' in (folder / "c%20.png.html").read_text()
+    assert '<a id="index" href="../index.html">' in (folder / "sub/<i>b.png.html").read_text()
+    image = spots.save(tmp_path / "a.png")
+    foveal.explore_many(image, tmp_path, detector=spots.find, formats="html", looks=1)
+    assert '<a id="index" hidden' in (tmp_path / "a.png.html").read_text()
+
+
+def test_the_expected_misses_come_with_their_limit_or_not_at_all(folder, tmp_path):
+    assert "only what this detector could find" in (folder / "index.html").read_text()
+    spots.save(tmp_path / "in/a.png")
+    options = {"retina": "laplacian", "belief": "kaplan", "looks": 1, "formats": "html"}
+    foveal.explore_many(tmp_path / "in", tmp_path, detector=spots.find, **options)
+    for name in ("index.html", "a.png.html"):
+        markup = (tmp_path / name).read_text().partition("<script")[0]
+        assert "missed" not in markup and "could find" not in markup
 
 
 def test_a_scene_that_fits_is_stored_once_and_whole(result):

@@ -1,16 +1,20 @@
 """The replay page: one file that shows, look by look, why a search looked where it did."""
 
+import math
+import re
 from collections import Counter
 from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
 
-from foveal.outputs.replay import document, heatmap
+from foveal.outputs.replay import document, figures, heatmap, index
 from foveal.outputs.replay.document import framed as framed
 from foveal.outputs.replay.history import History
 from foveal.outputs.replay.image_store import ImageStore
 from foveal.outputs.replay.index import write_all as write_all
+from foveal.outputs.replay.sightings import sightings_of
+from foveal.outputs.replay.track_history import TrackState
 from foveal.outputs.subject import Subject
 from foveal.policies.stopping import REASONS
 
@@ -25,12 +29,16 @@ SCRIPTS = (
     *document.PLAYER,
     "image_store",
     "objects",
+    "caption",
     "stage",
     "view",
     "gallery",
     "detail",
     "explore",
 )
+
+#: What calibrations know a model by, and all that a result with no title for it holds.
+HASHED = re.compile(r"(?P<kind>.+)-[0-9a-f]{12}")
 
 
 def write(subject: Subject, path: Path) -> None:
@@ -45,7 +53,7 @@ def page(subject: Subject, budget: int | None = None) -> str:
     """
     run, scene = subject.run, subject.pixels()
     history = History.of(subject)
-    data = document.pack(_data(history))
+    data = document.pack(_data(subject, history))
     budget = budget or min(BYTES + BYTES_A_LOOK * len(run.looks), MOST_BYTES)
     spare = max(budget - FRAME_BYTES - len(data), PICTURE_SHARE * budget)
     images = ImageStore(run, scene, history.retina, spare * 3 / 4)  # as base 64
@@ -53,7 +61,11 @@ def page(subject: Subject, budget: int | None = None) -> str:
         "explore",
         SCRIPTS,
         title=PurePath(subject.image).name,
-        detector=PurePath(subject.detector).name,
+        detector=_detector(subject),
+        indexed=subject.indexed,
+        index_link=index.link_from(subject.image),
+        missed=history.steps[-1].missed if history.rebuilt else figures.missed(run.expected_missed),
+        sharp=figures.sharp(run.seen_sharply),
         run=run,
         counts=Counter(run.objects.labels).most_common(),
         reason=REASONS.get(str(run.stopped)),
@@ -64,13 +76,19 @@ def page(subject: Subject, budget: int | None = None) -> str:
     )
 
 
-def _data(history: History) -> dict[str, Any]:
-    worth = history.maps.get("worth")
+def _detector(subject: Subject) -> str:
+    name = PurePath(subject.detector_title or subject.detector).name
+    hashed = not subject.detector_title and HASHED.fullmatch(name)
+    return f"an unnamed {hashed['kind']} model" if hashed else name
+
+
+def _data(subject: Subject, history: History) -> dict[str, Any]:
+    gain = history.maps.get("gain")
     return {
         "size": history.size,
         "names": history.names,
-        "colours": history.colours(),
-        "minConfidence": history.min_confidence,
+        "colours": history.colours,
+        "threshold": history.threshold,
         "wraps": history.wraps,
         "looks": [
             {
@@ -82,19 +100,21 @@ def _data(history: History) -> dict[str, Any]:
                 "extent": step.footprint.extent.round(1),
                 "zoom": round(step.footprint.zoom, 4),
                 "boxes": step.boxes,
-                "found": step.found,
-                "missed": step.missed and round(step.missed, 2),
-                "sharp": step.sharp and round(step.sharp, 4),
+                "missed": step.missed,
                 "needed": round(step.needed, 4),
             }
             for step in history.steps
         ],
-        "objects": [[_state(*state) for state in track] for track in history.tracks],
-        "heatmap": worth and {"ramp": heatmap.RAMP, "ranges": heatmap.ranges(worth)},
+        "objects": [[_rounded(state, history.threshold) for state in t] for t in history.tracks],
+        "sightings": sightings_of(subject, history),
+        "heatmap": gain and {"ramp": heatmap.RAMP, "ranges": heatmap.ranges(gain)},
         "maps": {name: frames.as_dict() for name, frames in history.maps.items()},
     }
 
 
-def _state(step: int, confidence: float, *rest: Any) -> list[Any]:
-    """Rounded down, so that it passes no threshold that the real figure doesn't."""
-    return [step, float(np.floor(confidence * 1e4) / 1e4), *rest]
+def _rounded(state: TrackState, threshold: float) -> TrackState:
+    """The confidence stays on its side of the threshold, and rounds to the same per cent."""
+    confidence = math.floor(state.confidence * 1e4) / 1e4
+    if state.confidence >= threshold:
+        confidence = max(confidence, threshold)
+    return state._replace(confidence=confidence)

@@ -11,7 +11,7 @@ from typing import Any
 import jinja2
 
 #: The scripts of the player that all replays share. Each uses only those before it.
-PLAYER = ("dom", "frames", "viewport", "player", "chart")
+PLAYER = ("dom", "touch", "frames", "viewport", "player", "chart")
 
 
 @functools.cache

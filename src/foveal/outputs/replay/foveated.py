@@ -3,10 +3,12 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from foveal.beliefs.glimpses import GlimpseBelief
 from foveal.beliefs.semantic import SemanticMap
 from foveal.core.record import Gaze, Look
+from foveal.geometry import boxes
 from foveal.outputs.replay.frames import levels
 from foveal.outputs.replay.readers import Reading, table_of_tracks
 from foveal.outputs.replay.track_history import TrackTable, table_of
@@ -36,7 +38,7 @@ class FoveatedReader:
     def __call__(self, look: Look) -> Reading:
         belief = self._belief
         belief.update(look)
-        maps = {"worth": self._worth(self._value(belief, self._candidates))} if self._value else {}
+        maps = {"gain": self._worth(self._value(belief, self._candidates))} if self._value else {}
         if isinstance(belief, SemanticMap):
             return Reading(
                 self._regions.after(belief), belief.progress(), maps=maps | _cells(belief)
@@ -61,17 +63,32 @@ def _cells(belief: SemanticMap) -> dict[str, np.ndarray]:
 
 
 class _Regions:
-    """A map's objects are rectangles of cells. Each keeps its row while it keeps its outline."""
+    """A map's objects are rectangles of cells. Each takes the row of an earlier one of its class
+    that it overlaps, so that it keeps its history while it grows or shrinks."""
 
     def __init__(self) -> None:
-        self._rows: dict[tuple[float, ...], int] = {}
+        self._label, self._xyxy = np.zeros(0, int), np.zeros((0, 4))
+        self._present = np.zeros(0, bool)
 
     def after(self, belief: SemanticMap) -> TrackTable:
         now = table_of(belief.objects(), belief.classes.labels)
-        keys = np.column_stack([now.label, now.xyxy]).tolist()
-        rows = [self._rows.setdefault(tuple(key), len(self._rows)) for key in keys]
-        known = np.array(list(self._rows)).reshape(-1, 5)
-        confidence, sightings = np.zeros((2, len(known)))
-        scores = np.zeros((len(known), now.scores.shape[1]))
+        rows = self._rows_for(now)
+        count = max(len(self._label), rows.max(initial=-1) + 1)
+        self._label, self._xyxy = np.resize(self._label, count), np.resize(self._xyxy, (count, 4))
+        self._label[rows], self._xyxy[rows] = now.label, now.xyxy
+        confidence, sightings = np.zeros((2, count))
+        scores = np.zeros((count, now.scores.shape[1]))
         confidence[rows], sightings[rows], scores[rows] = now.confidence, now.sightings, now.scores
-        return TrackTable(confidence, sightings, known[:, 0].astype(int), known[:, 1:], scores)
+        self._present = confidence > 0
+        return TrackTable(confidence, sightings, self._label, self._xyxy, scores)
+
+    def _rows_for(self, now: TrackTable) -> np.ndarray:
+        overlap = boxes.iou(now.xyxy, self._xyxy) * (now.label[:, None] == self._label)
+        overlap += (overlap > 0) & self._present  # those that are gone come second
+        regions, earlier = linear_sum_assignment(overlap, maximize=True)
+        matched = overlap[regions, earlier] > 0
+        rows = np.full(len(now.label), -1)
+        rows[regions[matched]] = earlier[matched]
+        new = (rows < 0).nonzero()[0]
+        rows[new] = len(self._label) + np.arange(len(new))
+        return rows

@@ -1,4 +1,4 @@
-"""The colours of the map of worth, which the page and the animation share."""
+"""The colours of the gain map, which the page and the animation share."""
 
 import numpy as np
 
@@ -15,12 +15,12 @@ OCTAVES = (2, 4.5)
 FADING = 0.35
 
 
-def ranges(worth: Frames) -> list[tuple[int, int]]:
+def ranges(gain: Frames) -> list[tuple[int, int]]:
     """For each step, the levels at the ramp's two ends.
 
     Ordinary places stay clear, and the map fades as the search runs out of things to learn.
     """
-    peaks, usual = np.transpose([(grid.max(), _median(grid)) for grid in worth]).astype(float)
+    peaks, usual = np.transpose([(grid.max(), _median(grid)) for grid in gain]).astype(float)
     high = peaks + FADING * (peaks.max() - peaks)
     low = np.clip(usual, *(high - LEVELS_AN_OCTAVE * octaves for octaves in OCTAVES[::-1]))
     return [(max(round(a), 0), max(round(b), 1)) for a, b in zip(low, high, strict=True)]

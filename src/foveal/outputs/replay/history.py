@@ -9,10 +9,11 @@ import numpy as np
 
 from foveal.beliefs.objects import ObjectBelief
 from foveal.core.classes import Classes
-from foveal.core.record import FOUND, Gaze, Look, Run, Size
+from foveal.core.record import Gaze, Look, Run, Size
 from foveal.errors import FovealError, UsageError
 from foveal.explorer import Explorer
-from foveal.outputs.picture import COLOURS
+from foveal.outputs.colours import class_colours
+from foveal.outputs.replay import figures
 from foveal.outputs.replay.footprints import Footprint
 from foveal.outputs.replay.frames import Frames
 from foveal.outputs.replay.readers import ChartReader, Reading, ResultReader
@@ -23,7 +24,9 @@ from foveal.retinas.sphere import SphereRetina
 from foveal.retinas.zoom import ZoomRetina
 
 #: Of a look's own boxes, the strongest are kept: this many, and down to this score.
-MOST_BOXES, WEAKEST_BOX = 40, 0.05
+MOST_BOXES, WEAKEST_SCORE = 40, 0.05
+#: An object of no confidence never counts, even with a `min_confidence` of 0.
+LEAST_THRESHOLD = 1e-9
 OF_THE_RETINA = ("retina", "preset", "panorama", "camera", "input_size", "any_shape")
 
 
@@ -33,14 +36,13 @@ class Step:
 
     Attributes:
         boxes: the detector's, each as x0, y0, x1, y1 in the view, class and score in per cent.
+        missed: the objects expected to be missed, rounded as they are shown.
     """
 
     gaze: Gaze
     footprint: Footprint
     boxes: np.ndarray
-    found: int
     missed: float | None
-    sharp: float | None
     needed: float
 
 
@@ -49,6 +51,8 @@ class History:
     """
     Attributes:
         names: the classes, which everything else gives by index.
+        colours: by class.
+        threshold: the confidence from which an object counts, in the result and at every step.
         maps: the maps of `Reading`, with a frame for each step.
         retina: one whose views are more than windows of the scene, if it had such.
         rebuilt: False if the belief couldn't be made again, so that only its ending is known.
@@ -56,7 +60,8 @@ class History:
 
     size: Size
     names: list[str]
-    min_confidence: float
+    colours: list[str]
+    threshold: float
     steps: list[Step]
     tracks: list[TrackHistory]
     maps: dict[str, Frames]
@@ -68,7 +73,10 @@ class History:
         run, options = subject.run, _options(subject)
         if not run.looks:
             raise UsageError(f"No look was made at {subject.image}, so there is nothing to replay.")
-        classes, min_confidence = Classes(options.get("classes")), options["min_confidence"]
+        classes = Classes(options.get("classes"))
+        # A stored confidence is rounded, and may lie just under the least that was asked for.
+        least = run.objects.confidence.min(initial=options["min_confidence"])
+        threshold = max(float(least), LEAST_THRESHOLD)
         own_boxes = [_strongest(look, classes) for look in run.looks]
         names = list(dict.fromkeys([*classes.labels, *run.objects.names]))
         read: Callable[[Look], Reading] = ResultReader(run.objects, names)
@@ -76,36 +84,26 @@ class History:
             read = _reader(explorer, subject.pixels(), options.get("policy"))
         retina = explorer.retina if explorer else _retina(run, options)
         retina = None if isinstance(retina, ZoomRetina) else retina
-        recorder, steps = TrackRecorder(), []
+        recorder, steps = TrackRecorder(threshold), []
         maps: dict[str, Frames] = {}
         for look, strongest in zip(run.looks, own_boxes, strict=True):
             reading = read(look)
             recorder.add(reading.table)
             for name, grid in reading.maps.items():
                 if name not in maps:
-                    maps[name] = Frames(grid.shape, slack=int(name == "worth"))
+                    maps[name] = Frames(grid.shape, slack=int(name == "gain"))
                 maps[name].add(grid)
             steps.append(_step(look.gaze, retina, strongest, reading))
-        tracks = recorder.tracks(run.objects, names, min_confidence)
-        found = sum(track[-1].confidence >= FOUND for track in tracks)
-        missed = None if steps[-1].missed is None else run.expected_missed
-        steps[-1] = replace(steps[-1], found=found, missed=missed, sharp=run.seen_sharply)
-        return cls(run.size, names, min_confidence, steps, tracks, maps, retina, bool(explorer))
+        tracks = recorder.tracks(run.objects, names)
+        if steps[-1].missed is not None:
+            steps[-1] = replace(steps[-1], missed=figures.missed(run.expected_missed))
+        colours = list(class_colours(run, names).values())
+        return cls(run.size, names, colours, threshold, steps, tracks, maps, retina, bool(explorer))
 
     @property
     def wraps(self) -> bool:
         """Whether the image's left edge continues its right."""
         return isinstance(self.retina, SphereRetina) and self.retina.image.wraps
-
-    def colours(self) -> list[str]:
-        """By class. The result's labels have those of its picture."""
-        labels = [*(track[-1].label for track in self.tracks), *range(len(self.names))]
-        order = {k: i for i, k in enumerate(dict.fromkeys(labels))}
-        further = (
-            f"hsl({i * 137.5 % 360:.0f}, 90%, {60 + i % 3 * 11}%)" for i in range(len(order))
-        )
-        palette = [*COLOURS, *further]
-        return [palette[order[k]] for k in range(len(self.names))]
 
 
 def _options(subject: Subject) -> dict[str, Any]:
@@ -156,12 +154,9 @@ def _strongest(look: Look, classes: Classes) -> np.ndarray:
     best = scores.max(axis=1)
     rows = np.argsort(-best)[:MOST_BOXES]
     table = np.column_stack([look.detections.xyxy, scores.argmax(axis=1), 100 * best])
-    return np.rint(table[rows[best[rows] >= WEAKEST_BOX]]).astype(int)
+    return np.rint(table[rows[best[rows] >= WEAKEST_SCORE]]).astype(int)
 
 
 def _step(gaze: Gaze, retina: Retina | None, boxes: np.ndarray, reading: Reading) -> Step:
-    found, progress = int((reading.table.confidence >= FOUND).sum()), reading.progress
-    # A semantic map has no model of what it missed.
-    missed = progress.expected_missed if progress and "share" not in reading.maps else None
-    sharp = progress.seen_sharply if progress else None
-    return Step(gaze, Footprint.of(gaze, retina), boxes, found, missed, sharp, reading.needed)
+    missed = reading.progress.expected_missed if reading.progress else None
+    return Step(gaze, Footprint.of(gaze, retina), boxes, figures.missed(missed), reading.needed)

@@ -3,13 +3,13 @@
 import os
 import re
 from collections import Counter
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import quote
 
 from foveal.errors import InputError
 from foveal.outputs import FORMATS
-from foveal.outputs.replay import document
+from foveal.outputs.replay import document, figures
 from foveal.outputs.subject import Collection, Subject
 
 #: An index of more images than this has no thumbnails.
@@ -17,6 +17,11 @@ MOST_THUMBNAILS = 2000
 #: A page's thumbnail is its icon, and lies within this many bytes of its start.
 ICON = re.compile(rb'<link rel="icon" href="(data:image/jpeg;base64,[A-Za-z0-9+/=]+)">')
 HEAD = 40_000
+
+
+def link_from(image: str) -> str:
+    """The index's address, from an image's page."""
+    return "../" * len(PurePath(image).parent.parts) + str(FORMATS["html"].together)
 
 
 def write_all(collection: Collection, path: Path) -> None:
@@ -27,7 +32,15 @@ def write_all(collection: Collection, path: Path) -> None:
     totals: Counter[str] = Counter()
     for row in rows:
         totals.update(dict(row["counts"]))
-    page = document.render("index", ("dom", "index"), rows=rows, counts=totals.most_common())
+    missed = [row["missed"] for row in rows]
+    page = document.render(
+        "index",
+        ("dom", "index"),
+        rows=rows,
+        counts=totals.most_common(),
+        any_missed=any(figure is not None for figure in missed),
+        missed=None if None in missed else sum(missed),
+    )
     with collection.writing(path, FORMATS["html"].opening) as scratch:
         document.save(page, scratch)
 
@@ -44,7 +57,8 @@ def _row(subject: Subject, folder: Path, pictured: bool) -> dict[str, Any]:
         "thumbnail": icon[1].decode() if icon and pictured else None,
         "count": len(run.objects),
         "counts": Counter(run.objects.labels).most_common(),
-        "missed": run.expected_missed,
+        "missed": figures.missed(run.expected_missed),
+        "exactly_missed": run.expected_missed,
         "looks": len(run.looks),
-        "sharp": run.seen_sharply,
+        "sharp": figures.sharp(run.seen_sharply),
     }

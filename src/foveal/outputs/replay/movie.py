@@ -19,7 +19,9 @@ from foveal.storage import animation
 from foveal.storage.animation import Frame
 
 #: Sizes in pixels: the most that the image takes, the side of the view, and the spaces.
-STAGE, VIEW, GAP, HEADER, CHART = (720, 540), 220, 12, 40, 141
+STAGE, VIEW, GAP, HEADER, CHART = (720, 540), 220, 12, 40, 125
+#: The height of the figures between the view and the chart.
+LEGEND = 60
 SMALLEST_WINDOW = 10
 PAPER, INK, QUIET, FOUND, REMAINING = "#14161c", "#eceef3", "#9aa2b3", "#6ea1ff", "#d584ff"
 #: A run shows at most so many of its looks, and its window glides only if it has few.
@@ -41,7 +43,7 @@ def frames(subject: Subject) -> Iterator[Frame]:
     painter = _Painter(subject, history := History.of(subject))
     count = len(history.steps)
     shown = np.unique(np.linspace(0, count - 1, MOST_LOOKS).round().astype(int)).tolist()
-    found = [-1, *(history.steps[step].found for step in shown)]
+    found = [-1, *(painter.found[step] for step in shown)]
     for i, (step, maps) in enumerate(zip(shown, _maps(history, set(shown)), strict=True)):
         still, outline = painter.still(step, maps), painter.outline(step)
         pause = FIND if found[i + 1] != found[i] else BLANK
@@ -66,13 +68,15 @@ def _trace(pen: ImageDraw.ImageDraw, outline: list[np.ndarray], colour: str, wid
 
 class _Painter:
     def __init__(self, subject: Subject, history: History) -> None:
-        self._history, self._scene, self._colours = history, subject.pixels(), history.colours()
+        self._history, self._scene, self._colours = history, subject.pixels(), history.colours
+        #: The number of objects at each step.
+        self.found = track_history.counts(history.tracks, len(history.steps), history.threshold)
         self._scale = min(np.divide(STAGE, history.size))
         size = scaled(history.size, self._scale)
         self._base = Image.fromarray(self._scene.read((0, 0, *history.size), size))
-        self._ranges = heatmap.ranges(history.maps["worth"]) if "worth" in history.maps else []
+        self._ranges = heatmap.ranges(history.maps["gain"]) if "gain" in history.maps else []
         self._left = max(size[0], 400) + 2 * GAP  # of the view and the chart
-        self._size = self._left + VIEW + GAP, HEADER + max(size[1], VIEW + 44 + CHART) + GAP
+        self._size = self._left + VIEW + GAP, HEADER + max(size[1], VIEW + LEGEND + CHART) + GAP
         self._large, self._small = ImageFont.load_default(17), ImageFont.load_default(13)
 
     def outline(self, step: int) -> list[np.ndarray]:
@@ -88,18 +92,23 @@ class _Painter:
         pen, middle = ImageDraw.Draw(page), HEADER / 2 + 1
         title = f"Look {step + 1} of {len(self._history.steps)}"
         pen.text((GAP, middle), title, INK, self._large, "lm")
-        if "worth" in maps and "share" not in maps:
+        if "gain" in maps and "share" not in maps:
             key = "violet: where a look is worth most"
             pen.text((self._left - GAP, middle), key, REMAINING, self._small, "rm")
         pen.text((self._left, middle), "what the detector got", QUIET, self._small, "lm")
         view = self._view(step)
         page.paste(view, tuple((self._left, HEADER) + (VIEW - np.array(view.size)) // 2))
         top = HEADER + VIEW + 16
-        pen.text((self._left, top), f"{now.found} found", FOUND, self._small, "lm")
+        found = f"{self.found[step]:,} found, at {self._history.threshold:.0%} or more"
+        pen.text((self._left, top), found, FOUND, self._small, "lm")
         if now.missed is not None:
-            remaining = f"{now.missed:.1f} expected to remain"
-            pen.text((self._left, top + 18), remaining, REMAINING, self._small, "lm")
-        page.paste(self._chart(step), (self._left, HEADER + VIEW + 44))
+            lines = (
+                f"{now.missed:,.1f} expected missed, counting",
+                "only what this detector could find",
+            )
+            for y, line in zip((top + 18, top + 33), lines, strict=True):
+                pen.text((self._left, y), line, REMAINING, self._small, "lm")
+        page.paste(self._chart(step), (self._left, HEADER + VIEW + LEGEND))
         return page, self._stage(step, maps)
 
     def with_window(
@@ -113,17 +122,16 @@ class _Painter:
 
     def _stage(self, step: int, maps: dict[str, np.ndarray]) -> Image.Image:
         history, stage = self._history, self._base.copy()
-        if "worth" in maps and "share" not in maps:
-            levels = cv2.resize(maps["worth"].astype("f4"), stage.size, None, 0, 0, cv2.INTER_CUBIC)
+        if "gain" in maps and "share" not in maps:
+            levels = cv2.resize(maps["gain"].astype("f4"), stage.size, None, 0, 0, cv2.INTER_CUBIC)
             layer = Image.fromarray(heatmap.colours(levels, *self._ranges[step]))
             stage.paste(layer, mask=layer)
         pen = ImageDraw.Draw(stage, "RGBA")
         states = filter(None, (track_history.at(track, step) for track in history.tracks))
-        least = max(history.min_confidence, 1e-9)
         objects = [
             (np.multiply(state.xyxy, self._scale), state.label, state.confidence)
             for state in states
-            if state.confidence >= least
+            if state.confidence >= history.threshold
         ]
         for box, label, share in objects if "share" in maps else ():
             pen.rectangle(
@@ -158,7 +166,7 @@ class _Painter:
 
     def _chart(self, step: int) -> Image.Image:
         steps = self._history.steps
-        series = {FOUND: [float(each.found) for each in steps]}
+        series = {FOUND: [float(count) for count in self.found]}
         if steps[0].missed is not None:
             series[REMAINING] = [each.missed or 0 for each in steps]
         chart = np.full((CHART, VIEW, 3), ImageColor.getrgb(PAPER), np.uint8)

@@ -76,7 +76,7 @@ class ChartReader:
         worth = self._worth.reshape(len(self._worth) * self._pane[1], -1)
         table = table_of_tracks(belief.tracks, belief.confidence())
         needed = belief.needed_resolution() / LEAST_STEP
-        return Reading(table, belief.progress(), needed, {"worth": worth})
+        return Reading(table, belief.progress(), needed, {"gain": worth})
 
     def _draw(self, index: int, forecast: Forecast) -> None:
         worth = worth_of(forecast, self._belief.closest)

@@ -45,4 +45,4 @@ class SphereReader:
         xyxy = belief.retina.image.boxes(*tracks.patches(slice(tracks.count)))
         table = table_of_tracks(tracks, belief.confidence() * (boxes.areas(xyxy) > 0), xyxy)
         needed = belief.needed_resolution() / LEAST_STEP
-        return Reading(table, belief.progress(), needed, {"worth": levels(smooth)})
+        return Reading(table, belief.progress(), needed, {"gain": levels(smooth)})

@@ -1,16 +1,17 @@
-"""Each object's course: its box, classes and confidence after every look that changed them."""
+"""Each track's box, classes and confidence after every look that changed them."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from foveal.core.record import FOUND, Objects
+from foveal.core.record import Objects
 
 #: A look that doesn't see an object is recorded if it has moved its confidence this far.
 NOTICEABLE = 0.02
-#: An object that isn't in the result is kept if its confidence ever reached this.
+#: An object that isn't in the result is kept if its confidence ever reached this, or counted.
 WEAKEST = 0.1
 #: How many of an object's likeliest classes are kept.
 CLASSES = 5
@@ -47,33 +48,42 @@ class TrackTable:
 
 
 class TrackRecorder:
-    """Told each step's table, it keeps what changed."""
+    """Told each step's table, it keeps what changed.
 
-    def __init__(self) -> None:
-        self._confidence, self._sightings = np.zeros((2, 0))
+    Args:
+        threshold: the confidence from which an object counts. Every crossing of it is kept.
+    """
+
+    def __init__(self, threshold: float) -> None:
+        self._threshold = threshold
+        self._confidence, self._sightings, self._label = np.zeros((3, 0))
+        self._xyxy = np.zeros((0, 4))
         self._steps: list[tuple[np.ndarray, np.ndarray, TrackTable]] = []
 
     def add(self, now: TrackTable) -> None:
         new = np.zeros(len(now.confidence) - len(self._confidence))
         self._confidence = before = np.append(self._confidence, new)
         seen = now.sightings > np.append(self._sightings, new)
-        crossed = (now.confidence >= FOUND) != (before >= FOUND)
-        rows = (seen | crossed | (abs(now.confidence - before) >= NOTICEABLE)).nonzero()[0]
+        crossed = (now.confidence >= self._threshold) != (before >= self._threshold)
+        changed = seen | crossed | (abs(now.confidence - before) >= NOTICEABLE)
+        known = slice(len(self._xyxy))
+        moved = (now.xyxy[known] != self._xyxy).any(axis=1)
+        changed[known] |= moved | (now.label[known] != self._label)
+        rows = changed.nonzero()[0]
         self._confidence[rows], self._sightings = now.confidence[rows], now.sightings.copy()
+        self._xyxy, self._label = now.xyxy.copy(), now.label.copy()
         self._steps.append((rows, seen[rows], _rows(now, rows)))
 
-    def tracks(
-        self, result: Objects, names: Sequence[str], min_confidence: float
-    ) -> list[TrackHistory]:
+    def tracks(self, result: Objects, names: Sequence[str]) -> list[TrackHistory]:
         """The result's objects in its order, and then the others that were ever likely.
 
         The last step is made to agree with the result, which a rebuilt belief may not quite do.
         """
-        peak, xyxy = np.zeros(len(self._confidence)), np.zeros((len(self._confidence), 4))
+        peak = np.zeros(len(self._confidence))
         for rows, _, changed in self._steps:
-            peak[rows], xyxy[rows] = np.maximum(peak[rows], changed.confidence), changed.xyxy
-        partners = _partners(result, xyxy, self._confidence)
-        kept = peak >= WEAKEST
+            peak[rows] = np.maximum(peak[rows], changed.confidence)
+        partners = _partners(result, self._xyxy, self._confidence)
+        kept = peak >= min(WEAKEST, self._threshold)
         kept[partners[partners >= 0]] = True
         by_row: dict[int, TrackHistory] = {row: [] for row in kept.nonzero()[0].tolist()}
         for step, (rows, seen, changed) in enumerate(self._steps):
@@ -89,10 +99,9 @@ class TrackRecorder:
         for track, ending in zip(found, endings, strict=True):
             _end(track, ending)
         for track in by_row.values():
-            if track[-1].confidence >= min_confidence + NOTICEABLE:
-                _end(track, track[-1]._replace(step=last, confidence=0.0, seen=False))
-            elif track[-1].confidence >= min_confidence:
-                track[-1] = track[-1]._replace(confidence=max(min_confidence - 1e-3, 0))
+            if (excess := track[-1].confidence - self._threshold) >= 0:
+                confidence = max(self._threshold - 1e-3, 0) if excess < NOTICEABLE else 0.0
+                _end(track, track[-1]._replace(step=last, confidence=confidence, seen=False))
         return [*found, *by_row.values()]
 
 
@@ -109,6 +118,18 @@ def table_of(objects: Objects, names: Sequence[str]) -> TrackTable:
 def at(track: TrackHistory, step: int) -> TrackState | None:
     """The latest state by a step."""
     return next((state for state in reversed(track) if state.step <= step), None)
+
+
+def counts(tracks: Sequence[TrackHistory], steps: int, threshold: float) -> list[int]:
+    """For each step, the tracks at the threshold or above."""
+    changes = [0] * steps
+    for track in tracks:
+        counted = False
+        for state in track:
+            counts_now = state.confidence >= threshold
+            changes[state.step] += counts_now - counted
+            counted = counts_now
+    return list(itertools.accumulate(changes))
 
 
 def _rows(table: TrackTable, rows: np.ndarray) -> TrackTable:

@@ -14,24 +14,25 @@ function ticks(limit, count, least) {
 
 /** Lines against steps, bold as far as the player's. Pressing on it moves the player. */
 class Chart {
-  /** Each series has a `name`, a value for each step in `values`, and the `digits` to show. */
+  /**
+   * Each series has a `name`, a value for each step in `values`, and the `digits` to show, of
+   * which `leastDigits` show even as zeros.
+   */
   constructor(id, player, series) {
     const [svg, legend] = ["svg", ".legend"].map((part) => $(id).querySelector(part));
     Object.assign(this, { svg, legend, player, series });
-    this.highest = Math.max(...series.map(({ values }) => values.reduce((a, b) => Math.max(a, b))));
     new ResizeObserver(() => this.draw()).observe(svg);
-    svg.onpointerdown = svg.onpointermove = (event) => {
-      if (event.buttons !== 1) return;
-      svg.setPointerCapture(event.pointerId);
-      const x = event.clientX - svg.getBoundingClientRect().left;
+    onScrub(svg, ({ clientX }) => {
+      const x = clientX - svg.getBoundingClientRect().left;
       player.seek(Math.round((x - this.left) / this.pace));
-    };
+    });
   }
 
   draw() {
     const { svg, series } = this, { step, first, last } = this.player;
+    const highest = Math.max(...series.map(({ values }) => values.reduce((a, b) => Math.max(a, b))));
     const whole = series.some(({ digits }) => !digits);
-    const levels = ticks(this.highest, svg.clientHeight > 130 ? 5 : 3, whole ? 1 : 0);
+    const levels = ticks(highest, svg.clientHeight > 130 ? 5 : 3, whole ? 1 : 0);
     const labels = levels.map((level) => number(level, 4));
     const left = (this.left = 12 + 7 * Math.max(...labels.map((label) => label.length)));
     const right = svg.clientWidth - 10, top = 6, bottom = svg.clientHeight - 18;
@@ -60,8 +61,8 @@ class Chart {
           shape("circle", { cx: x(step), cy: y(values[step]), r: 4.5 }));
       }),
     );
-    this.legend.replaceChildren(...series.map(({ name, values, digits }, k) =>
+    this.legend.replaceChildren(...series.map(({ name, values, digits, leastDigits }, k) =>
       element("span", {},
-        element("b", { className: `series-${k}` }, number(values[step], digits)), ` ${name}`)));
+        element("b", { className: `series-${k}` }, number(values[step], digits, leastDigits)), ` ${name}`)));
   }
 }

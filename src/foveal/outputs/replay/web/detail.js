@@ -10,7 +10,7 @@ class Detail {
     $("detail-title").replaceChildren(
       swatch(colours[now.label]),
       element("bdi", {}, names[now.label]),
-      element("span", {}, known ? percent(now.confidence) : "not yet seen"));
+      element("span", {}, known ? this.replay.confidenceOf(now) : "not yet found"));
     this.#drawCrop(track, now);
     const shares = now.shares.map(([label, share]) => [names[label], share, colours[label]]);
     const rest = 1 - shares.reduce((sum, [, share]) => sum + share, 0);
@@ -38,29 +38,32 @@ class Detail {
       `${number(widthOf(box))} × ${number(heightOf(box))} px at (${x}, ${y}).${reduced(kept)}`;
   }
 
-  /** The looks that saw it, or had it in view, or changed it all the same. */
+  /** The looks that had it in view or a box on it, or changed its confidence all the same. */
   #looksAt(track) {
-    const changed = new Set();
-    track.states.forEach(({ step, seen, confidence }, i) => {
-      if (seen || Math.abs(confidence - (track.states[i - 1]?.confidence ?? 0)) >= 0.02) changed.add(step);
-    });
-    const { looks } = this.replay;
-    return [...looks.keys()].filter((i) => changed.has(i) || inViewOf(looks[i], track.box));
+    const text = (state) => state && this.replay.confidenceOf(state);
+    const changes = track.states.filter((state, i) => state.seen || text(state) !== text(track.states[i - 1]));
+    const changed = new Set(changes.map(({ step }) => step)), { looks } = this.replay;
+    return [...looks.keys()].filter((i) => changed.has(i) || track.sightings[i] || inViewOf(looks[i], track.box));
   }
 
   #change(track, index) {
-    const { looks, step, names } = this.replay, look = looks[index];
+    const { looks, step } = this.replay, look = looks[index];
     const [before, after] = [index - 1, index].map((i) => track.at(i));
-    const [from, to] = [before, after].map((state) => Math.round(100 * (state?.confidence ?? 0)));
-    const what = after?.step === index && after.seen
-      ? after.shares.slice(0, 2).map(([label, share]) => `${names[label]} ${percent(share)}`).join(", ")
-      : inViewOf(look, track.box) ? "in view, but no box" : "from what it saw elsewhere";
+    const [from, to] = [before, after].map((state) => state && this.replay.confidenceOf(state));
+    const trend = from === to ? "" : after.confidence > (before?.confidence ?? 0) ? "up" : "down";
     const properties = { className: index > step ? "later" : "", onclick: () => this.onSeek(index) };
     return element("button", { ...properties, ariaCurrent: String(index === step) },
       look.fixation ? "" : this.#asSeen(track, look),
-      element("span", { className: "what" }, `Look ${index + 1}`, element("small", {}, what)),
-      element("span", { className: `change ${to > from ? "up" : to < from ? "down" : ""}` },
-        !after ? "" : before && from !== to ? `${from}% → ${to}%` : `${to}%`));
+      element("span", { className: "what" }, `Look ${index + 1}`, element("small", {}, this.#said(track, index))),
+      element("span", { className: `change ${trend}` }, before && trend ? `${from} → ${to}` : to ?? ""));
+  }
+
+  /** What the detector said at its place in a look. */
+  #said(track, index) {
+    const { looks, names } = this.replay, scores = track.sightings[index], state = track.at(index);
+    if (scores) return `boxed as ${scores.map(([label, score]) => `${names[label]} ${score}%`).join(", ")}`;
+    if (state?.step === index && state.seen) return "a faint or ill-fitting box";
+    return inViewOf(looks[index], (state ?? track).box) ? "in view, but no box" : "from looks elsewhere";
   }
 
   /** The object with no more detail than a window had. */

@@ -3,7 +3,8 @@
 const $ = (id) => document.getElementById(id);
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const percent = (share) => `${Math.round(100 * share)}%`;
-const number = (value, digits = 0) => value.toLocaleString("en", { maximumFractionDigits: digits });
+const number = (value, digits = 0, leastDigits = 0) =>
+  value.toLocaleString("en", { maximumFractionDigits: digits, minimumFractionDigits: leastDigits });
 
 function element(tag, properties = {}, ...children) {
   const { style, ...rest } = properties;
@@ -45,15 +46,24 @@ function oncePerFrame(work) {
   };
 }
 
+/** Whether the focus was last moved by a click or a tap, and not by the keyboard. */
+let focusedByPointer = false;
+addEventListener("pointerdown", () => (focusedByPointer = true));
+addEventListener("keydown", ({ key }) => (focusedByPointer &&= key !== "Tab"));
+
+/** Whether the focused control needs a key. Space presses only one that the keyboard went to. */
+function isTaken({ key, target }) {
+  if (key === " ") return !focusedByPointer && target.matches("button, [type=checkbox]");
+  return /^(Arrow.*|Home|End)$/.test(key) && target.matches("[type=range]:not(#step)");
+}
+
 /** Handles keys anywhere in the page, but for those that the focused control has a use for. */
 function onKeys(actions) {
-  addEventListener("keydown", (event) => {
-    const { key, target } = event;
-    const taken = key === " " ? "button, [type=checkbox]" : "[type=range]:not(#step)";
-    const name = event.shiftKey && key.startsWith("Arrow") ? `Shift${key}` : key;
-    if (!actions[name] || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (/^( |Arrow.*|Home|End)$/.test(key) && target.matches(taken)) return;
-    event.preventDefault();
-    actions[name]();
-  });
+  const handle = (event) => {
+    const { key } = event, name = event.shiftKey && key.startsWith("Arrow") ? `Shift${key}` : key;
+    if (!actions[name] || event.ctrlKey || event.metaKey || event.altKey || isTaken(event)) return;
+    event.preventDefault(); // on release too, which is when Space presses a control
+    if (event.type === "keydown") actions[name]();
+  };
+  for (const type of ["keydown", "keyup"]) addEventListener(type, handle);
 }

@@ -4,10 +4,14 @@ const replay = new Replay(await unpack("data"));
 const drawSoon = oncePerFrame(draw);
 const images = new ImageStore(JSON.parse($("images").textContent), replay.wraps, drawSoon);
 const stage = new Stage(replay, images);
-const objectAt = (point) => replay.pick(point, 6 / viewport.scale);
+const reach = matchMedia("(pointer: coarse)").matches ? 14 : 6;
+const objectAt = (point) => ($("clear").checked ? null : replay.pick(point, reach / viewport.scale));
 const viewport = new Viewport(replay.bounds, 8, {
   draw: (pen) => stage.draw(pen, viewport),
-  onClick: (point) => select(objectAt(point)?.track ?? null),
+  onClick: (point) => {
+    select(objectAt(point)?.track ?? null);
+    if (replay.selected) reveal("stage", "crop");
+  },
   onHover: (point) => {
     const object = objectAt(point);
     $("stage").classList.toggle("pointing", Boolean(object));
@@ -16,29 +20,41 @@ const viewport = new Viewport(replay.bounds, 8, {
 });
 const player = new Player(replay.looks.length, 1, "Look", (step) => {
   replay.step = step;
-  $("story").textContent = $("story").title = replay.story();
   follow();
-  filter();
-  chart.draw();
+  refresh();
 });
-const column = (key) => replay.looks.map((look) => look[key]);
-const chart = new Chart("progress", player, [
-  { name: "found, at 50% or more", values: column("found"), digits: 0 },
-  { name: "expected to remain", values: column("missed"), digits: 1 },
-].filter(({ values }) => values[0] !== null));
+const found = { digits: 0 };
+const missed = {
+  name: "expected missed, of what this detector could find",
+  values: replay.looks.map((look) => look.missed), digits: 1, leastDigits: 1,
+};
+const chart = new Chart("progress", player, missed.values.includes(null) ? [found] : [found, missed]);
 const gallery = new Gallery(replay, images, { onFilter: filter, onSelect: select });
 const detail = new Detail(replay, images, (step) => player.seek(step));
 
 function draw() {
   viewport.redraw();
-  if (replay.selected) return detail.draw();
+  if (replay.selected) detail.draw();
+  if (!$("gallery").offsetParent) return; // an object's details have taken its place
   drawView(replay, images);
   gallery.draw();
 }
 
-function filter() {
+function refresh() {
   replay.refresh();
+  $("story").textContent = caption(replay);
+  chart.draw();
   draw();
+}
+
+function filter() {
+  Object.assign(found, { name: `found, at ${percent(replay.least)} or more`, values: replay.totals() });
+  refresh();
+}
+
+/** Scrolls no further than it takes to show each element in turn. */
+function reveal(...ids) {
+  for (const id of ids) $(id).scrollIntoView({ block: "nearest" });
 }
 
 function follow() {
@@ -52,16 +68,20 @@ function select(track) {
   draw();
   if (!track) return gallery.focus(former);
   $("detail-title").focus({ preventScroll: true });
-  $("detail-title").scrollIntoView({ block: "nearest" });
+  reveal("crop", "detail-title");
 }
 
-for (const toggle of document.querySelectorAll("[id^=show-]")) toggle.onchange = viewport.redraw;
+for (const toggle of document.querySelectorAll("[id^=show-], #clear")) toggle.onchange = viewport.redraw;
 $("follow").onchange = follow;
 $("close").onclick = () => select(null);
 $("locate").onclick = () => {
   viewport.show(replay.selected.frame, 4);
-  $("stage").scrollIntoView({ block: "nearest" });
+  reveal("stage");
 };
-onKeys({ Escape: () => select(null) });
+$("zoom-actual").onclick = () => viewport.showActualSize();
+// An index that opens this page tells it how it is sorted and filtered.
+if (location.hash.includes("=")) Object.assign($("index"), { hash: location.hash, hidden: false });
+onKeys({ Escape: () => select(null), 1: () => viewport.showActualSize(), c: () => $("clear").click() });
 addEventListener("resize", drawSoon);
+filter();
 player.seek(player.last);

@@ -21,15 +21,14 @@ class Gallery {
     this.every = Object.assign($("every"), { onclick: () => this.#toggleAll() });
     $("classes").append(...this.chips.map(({ node }) => node));
     $("confidence").value = replay.least;
-    $("confidence").oninput = () => {
+    onSlide($("confidence"), () => {
       replay.least = $("confidence").valueAsNumber;
       onFilter();
-    };
+    });
   }
 
   draw() {
-    const { sure, shown, least, hiddenClasses } = this.replay, counts = new Map();
-    for (const { label } of sure) counts.set(label, (counts.get(label) ?? 0) + 1);
+    const { sure, shown, least, hiddenClasses } = this.replay, counts = countByClass(sure);
     for (const { label, peak, node, box, count } of this.chips) {
       node.hidden = peak < least;
       box.checked = !hiddenClasses.has(label);
@@ -85,7 +84,7 @@ class Gallery {
     const tile = this.#tiles.get(track), [picture, tag] = tile.children;
     if (!picture.ready) picture.replaceWith(this.images.cut(track.frame, TILE_PIXELS, TILE_PIXELS));
     tile.title = tile.ariaLabel = this.replay.describe(now);
-    tag.textContent = percent(now.confidence);
+    tag.textContent = this.replay.confidenceOf(now);
     tag.style.background = this.replay.colours[now.label];
     return tile;
   }

@@ -26,7 +26,7 @@ class ImageStore {
       const image = this.image(picture);
       ready &&= Boolean(image);
       if (!image) continue;
-      const box = window.map((side, i) => (i < 2 ? Math.max : Math.min)(side, visible[i]));
+      const box = intersection(window, visible);
       const down = part[3] / heightOf(window);
       const x = part[0] + (box[0] - window[0]) * resolution, y = part[1] + (box[1] - window[1]) * down;
       pen.drawImage(image, x, y, widthOf(box) * resolution, heightOf(box) * down, ...camera.rectangle(box));
@@ -50,6 +50,14 @@ class ImageStore {
     pen.imageSmoothingQuality = "high";
     canvas.ready = this.drawAround(pen, new Camera(width, height, box), 1);
     return canvas;
+  }
+
+  /** The worst and the best resolution at which the page holds the parts of a box. */
+  resolutionsIn([x0, y0, x1, y1]) {
+    const shares = [0.1, 0.3, 0.5, 0.7, 0.9];
+    const points = shares.flatMap((u) => shares.map((v) => [x0 + u * (x1 - x0), y0 + v * (y1 - y0)]));
+    const resolutions = points.map((point) => this.resolutionOf(around(point, 0)));
+    return [Math.min(...resolutions), Math.max(...resolutions)];
   }
 
   /** The best resolution at which the page holds the whole of a box. */

@@ -6,9 +6,17 @@ function inViewOf(look, box) {
   return look.outline.some((points) => points.filter((p, i) => crosses(p, points.at(i - 1))).length % 2);
 }
 
+function countByClass(states) {
+  const counts = new Map();
+  for (const { label } of states) counts.set(label, (counts.get(label) ?? 0) + 1);
+  return counts;
+}
+
 /** One object through the run; see track_history.py. */
 class TrackHistory {
-  constructor(states, { size, wraps }) {
+  /** `sightings` has the detector's own scores on it, by step; see sightings.py. */
+  constructor(states, sightings, { size, wraps }) {
+    this.sightings = sightings;
     this.states = states.map(([step, confidence, seen, label, box, shares]) => (
       { step, confidence, seen, label, box, shares, track: this }));
     const { box } = this.states.at(-1);
@@ -36,8 +44,8 @@ class Replay {
   constructor(data) {
     Object.assign(this, data);
     this.bounds = [0, 0, ...data.size];
-    this.least = data.minConfidence;
-    this.tracks = data.objects.map((states) => new TrackHistory(states, data));
+    this.least = data.threshold;
+    this.tracks = data.objects.map((states, i) => new TrackHistory(states, data.sightings[i], data));
     this.maps = Object.fromEntries(Object.entries(data.maps).map(([k, frames]) => [k, new Frames(frames)]));
   }
 
@@ -45,11 +53,31 @@ class Replay {
     return this.looks[this.step];
   }
 
+  /** Whether a state passes the confidence filter. Every count on the page goes by this. */
+  counts(state) {
+    return state?.confidence > 0 && state.confidence >= this.least;
+  }
+
+  /** For each look, the number of objects that then pass both filters. */
+  totals() {
+    const changes = this.looks.map(() => 0);
+    for (const { states } of this.tracks) {
+      let before = false;
+      for (const state of states) {
+        const now = this.counts(state) && !this.hiddenClasses.has(state.label);
+        changes[state.step] += now - before;
+        before = now;
+      }
+    }
+    let total = 0;
+    return changes.map((change) => (total += change));
+  }
+
   /** Sets `sure`, the objects that pass the confidence filter, and `shown`, those that pass both. */
   refresh() {
     this.sure = this.tracks
       .map((track) => track.at(this.step))
-      .filter((now) => now?.confidence > 0 && now.confidence >= this.least)
+      .filter((now) => this.counts(now))
       .sort((a, b) => b.confidence - a.confidence);
     this.shown = this.sure.filter(({ label }) => !this.hiddenClasses.has(label));
     /** `shown`, where one across a panorama's seam is on both sides. */
@@ -65,31 +93,17 @@ class Replay {
 
   /** The smallest shown object within `reach` of a point. */
   pick(point, reach) {
-    const area = ({ box }) => widthOf(box) * heightOf(box), near = around(point, 2 * reach);
-    return this.drawn.filter(({ box }) => overlap(box, near)).sort((a, b) => area(a) - area(b))[0];
+    const near = around(point, 2 * reach);
+    return this.drawn.filter(({ box }) => overlap(box, near)).sort((a, b) => areaOf(a.box) - areaOf(b.box))[0];
   }
 
-  describe({ label, confidence }) {
-    return `${this.names[label]} ${percent(confidence)}`;
+  /** A state's confidence, which is never rounded up to a filter that it doesn't pass. */
+  confidenceOf({ confidence }) {
+    const text = percent(confidence);
+    return confidence > 0 && confidence < this.least && text === percent(this.least) ? `<${text}` : text;
   }
 
-  /** Where the look went, and which objects in view it took past even odds. */
-  story() {
-    const { step, look } = this, [gained, lost] = [new Map(), new Map()];
-    for (const track of this.tracks) {
-      const [before, now] = [step - 1, step].map((i) => track.at(i));
-      const [was, is] = [before, now].map((state) => state?.confidence >= 0.5);
-      const tally = is ? gained : lost, { label } = (is ? now : before) ?? {};
-      if (was !== is && inViewOf(look, now.box)) tally.set(label, (tally.get(label) ?? 0) + 1);
-    }
-    const list = (tally) => [...tally].map(([k, count]) => `${count} ${this.names[k]}`).join(", ");
-    const [x, y] = (look.fixation ?? centreOf(look.window)).map((value) => Math.round(value));
-    const whole = look.window.every((side, i) => side === this.bounds[i]);
-    const where = look.pose ? `A view ${look.pose[2]}° wide at yaw ${look.pose[0]}°, pitch ${look.pose[1]}°`
-      : look.fixation ? `A fixation at (${x}, ${y})`
-      : whole ? "An overview of the whole image"
-      : `A window of ${number(widthOf(look.window))} × ${number(heightOf(look.window))} px at (${x}, ${y})`;
-    const found = gained.size ? `found ${list(gained)}` : "found nothing new";
-    return `${where} ${found}${lost.size ? `, and dropped ${list(lost)}` : ""}.`;
+  describe(state) {
+    return `${this.names[state.label]} ${this.confidenceOf(state)}`;
   }
 }

@@ -10,7 +10,7 @@ class Player {
     this.pause = clamp(pause * this.stride, 50, first ? 1000 : 300);
     Object.assign($("step"), { min: first, max: first + this.last });
     const by = (steps) => () => this.seek(this.step + steps);
-    $("step").oninput = () => this.seek($("step").valueAsNumber - first);
+    onSlide($("step"), () => this.seek($("step").valueAsNumber - first));
     [$("back").onclick, $("forward").onclick] = [by(-1), by(1)];
     $("play").onclick = () => this.toggle();
     onKeys({

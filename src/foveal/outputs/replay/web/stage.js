@@ -53,19 +53,21 @@ class Stage {
   draw(pen, camera) {
     const on = (layer) => $(`show-${layer}`)?.checked;
     this.images.draw(pen, camera);
-    const { visible } = camera, { drawn, selected, step, colours, looks, bounds } = this.replay;
+    this.#describeScale(camera);
+    if ($("clear").checked) return;
+    const { visible } = camera, { drawn, selected, step, colours, looks, bounds, threshold } = this.replay;
     const [left, top, wide, high] = camera.rectangle(bounds);
     pen.save();
     pen.clip(pathOf([left - 2, top - 2, wide + 4, high + 4]));
     if (on("shade")) this.#drawShade(pen, camera);
-    if (on("worth")) this.#drawWorth(pen, camera);
+    if (on("gain")) this.#drawGain(pen, camera);
     if (on("map")) this.#drawMap(pen, camera);
     if (on("looks")) this.#drawEarlier(pen, camera);
     const objects = on("objects") ? drawn.filter(({ box }) => overlap(box, visible)) : [];
     const places = objects.map(({ box }) => camera.rectangle(box, 4));
     const crowded = objects.length > 150;
     objects.forEach(({ label, confidence }, i) => {
-      outline(pen, pathOf(places[i]), colours[label], crowded ? 1 : 1.75, confidence < 0.5 ? [3, 3] : []);
+      outline(pen, pathOf(places[i]), colours[label], crowded ? 1 : 1.75, confidence < threshold ? [3, 3] : []);
     });
     const chosen = selected?.at(step);
     if (chosen) {
@@ -87,6 +89,15 @@ class Stage {
     for (const i of [...objects.keys()].filter(roomy).slice(0, 60)) {
       tags.add(this.replay.describe(objects[i]), places[i], colours[objects[i].label]);
     }
+  }
+
+  /** Shows the scale, and says so if the page holds less detail than that could show. */
+  #describeScale({ scale, visible }) {
+    $("scale").textContent = `${number(100 * scale, scale < 0.1 ? 1 : 0)}%`;
+    const [worst, best] = this.images.resolutionsIn(intersection(visible, this.replay.bounds));
+    const enough = 0.99 * Math.min(scale, 1), what = best < enough ? "this view" : "parts of this view";
+    $("reduced").hidden = worst >= enough;
+    $("reduced").textContent = `The page holds ${what} at ${percent(worst)} of full size.`;
   }
 
   /** The outline of what a look saw sharply, enlarged to `least` pixels if it is smaller. */
@@ -136,9 +147,9 @@ class Stage {
     pen.drawImage(this.#shade, 0, 0, camera.width, camera.height);
   }
 
-  #drawWorth(pen, camera) {
+  #drawGain(pen, camera) {
     const { maps, step, bounds, heatmap: { ramp, ranges } } = this.replay, [low, high] = ranges[step];
-    const picture = maps.worth.picture(step, (level) =>
+    const picture = maps.gain.picture(step, (level) =>
       ramp[Math.round(clamp((level - low) / (high - low), 0, 1) * (ramp.length - 1))]);
     pen.drawImage(picture, ...camera.rectangle(bounds));
   }

@@ -1,5 +1,5 @@
 /** A sentence for a picture that the page holds at a share of the size that the detector had. */
-const reduced = (share) => (share > 0 && share < 0.85 ? ` Kept here at ${percent(share)}.` : "");
+const reduced = (share) => (share > 0 && share < 0.85 ? ` The page holds it at ${percent(share)} of that.` : "");
 
 /** Paints the view that the detector got in this look, with its own boxes. */
 function drawView(replay, images) {
@@ -16,16 +16,17 @@ function drawView(replay, images) {
     .filter(({ label }) => !hiddenClasses.has(label));
   for (const { label, confidence, place } of boxes.toReversed()) {
     pen.globalAlpha = Math.min(0.35 + confidence, 1);
-    outline(pen, pathOf(place), colours[label], confidence < 0.5 ? 1 : 1.5);
+    outline(pen, pathOf(place), colours[label], 1 + confidence / 2);
   }
   pen.globalAlpha = 1;
   const tags = new Tags(pen, camera);
-  for (const box of boxes.slice(0, 5)) tags.add(replay.describe(box), box.place, colours[box.label]);
+  for (const box of boxes.slice(0, 5)) {
+    tags.add(`${replay.names[box.label]} ${percent(box.confidence)}`, box.place, colours[box.label]);
+  }
 
   const zoom = look.zoom;
   const kept = stored ? (image?.width ?? width) / width : images.resolutionOf(look.window) / Math.min(zoom, 1);
   const scale = zoom < 0.95 ? `shrunk ${number(1 / zoom, 1)}×`
     : zoom > 1.05 ? `enlarged ${number(zoom, 1)}×` : "at full size";
-  $("view-note").textContent = $("view-note").title =
-    `${width} × ${height} px${look.fixation ? "" : `, ${scale}`}.${reduced(kept)}`;
+  $("view-note").textContent = `${width} × ${height} px${look.fixation ? "" : `, ${scale}`}.${reduced(kept)}`;
 }

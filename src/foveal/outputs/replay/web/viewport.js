@@ -6,6 +6,8 @@ const centreOf = (box) => [(box[0] + box[2]) / 2, (box[1] + box[3]) / 2];
 const around = ([x, y], width, height = width) =>
   [x - width / 2, y - height / 2, x + width / 2, y + height / 2];
 const overlap = (a, b) => a[0] < b[2] && b[0] < a[2] && a[1] < b[3] && b[1] < a[3];
+const intersection = (a, b) => a.map((side, i) => (i < 2 ? Math.max : Math.min)(side, b[i]));
+const areaOf = (box) => widthOf(box) * heightOf(box);
 
 /** Maps a world to a canvas of a width and height, with `centre` in the middle. */
 class Camera {
@@ -70,7 +72,12 @@ class Viewport extends Camera {
 
   /** Centres a box, in a view that is `context` times its size. */
   show(box, context = 1) {
-    this.#move(centreOf(box), this.scaleFor(box) / context);
+    this.#move(centreOf(box), this.#allowed(this.scaleFor(box) / context));
+  }
+
+  /** A pixel of the world for each of the page, even if that doesn't fill the stage. */
+  showActualSize() {
+    this.#move(this.centre, 1);
   }
 
   pan(x, y) {
@@ -79,6 +86,7 @@ class Viewport extends Camera {
 
   /** The world stays still under a point of the canvas. */
   zoom(factor, about = [this.width / 2, this.height / 2]) {
+    if (this.#fitted && factor < 1) return;
     const anchor = this.toWorld(about), scale = this.#allowed(this.scale * factor);
     this.#move(anchor.map((a, i) => a + ((this.centre[i] - a) * this.scale) / scale), scale);
   }
@@ -89,7 +97,7 @@ class Viewport extends Camera {
   }
 
   #move(centre, scale) {
-    this.scale = this.#allowed(scale);
+    this.scale = scale;
     this.centre = centreOf(this.bounds).map((middle, i) => {
       const half = [this.width, this.height][i] / this.scale / 2;
       const slack = Math.max(middle - this.bounds[i] - half, 0);
@@ -101,9 +109,11 @@ class Viewport extends Camera {
   }
 
   #resize() {
+    const wasFit = Math.abs(this.scale / this.scaleFor(this.bounds) - 1) < 0.001;
     this.width = this.canvas.clientWidth || 1;
     this.height = this.canvas.clientHeight || 1;
-    this.#move(this.centre, this.#fitted ? 0 : this.scale);
+    if (wasFit) this.fit();
+    else this.#move(this.centre, this.scale);
   }
 
   #listen(onClick, onHover) {
