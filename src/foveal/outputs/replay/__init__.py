@@ -21,7 +21,7 @@ from foveal.policies.stopping import REASONS
 #: A page aims at this many bytes, and this many more for each look, up to the last figure.
 BYTES, BYTES_A_LOOK, MOST_BYTES = 1_650_000, 16_000, 9_600_000
 #: What the markup, the style, the scripts and the thumbnail take of that.
-FRAME_BYTES = 60_000
+FRAME_BYTES = 75_000
 #: The pictures have at least this share, however many objects there are.
 PICTURE_SHARE = 0.5
 
