@@ -132,5 +132,11 @@ def _openvino(path: Path, reduced_precision: bool, threads: int | None, cache: b
             # It writes its cache in place, where another process could read half a file.
             held.enter_context(FileLock(path.with_suffix(".lock")))
         model = core.compile_model(path, "CPU", settings)
-    # A request for each call, so that threads can share the session.
-    return lambda inputs: list(model.create_infer_request().infer(dict(inputs)).to_tuple())
+    # Some versions drop the inputs that a graph doesn't use.
+    taken = {name for port in model.inputs for name in port.get_names()}
+
+    def run(inputs: Mapping[str, np.ndarray]) -> list[np.ndarray]:
+        request = model.create_infer_request()  # one for each call, so that threads can share this
+        return list(request.infer({k: x for k, x in inputs.items() if k in taken}).to_tuple())
+
+    return run
