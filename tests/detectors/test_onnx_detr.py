@@ -231,3 +231,24 @@ def test_a_processor_may_keep_the_aspect_and_pad(tmp_path, settings, fixed, fill
     np.testing.assert_allclose(found.xyxy, BOX * np.tile(stretch, 2), atol=0.01)
     mean = IMAGENET * filled  # padding is zero after the normalising
     np.testing.assert_allclose(found.scores, [sigmoid([mean - 4, mean - 3])], atol=1e-4)
+
+
+def test_a_padded_view_has_its_mask_and_its_whole_size_passed_on(tmp_path):
+    settings = {"size": LIMIT, "do_pad": True, "pad_size": PAD}
+    (tmp_path / "preprocessor_config.json").write_text(json.dumps(settings))
+    (tmp_path / "classes.txt").write_text("ship")
+    nodes = [
+        helper.make_node("Cast", ["orig_target_sizes"], ["size"], to=TensorProto.FLOAT),
+        helper.make_node("Concat", ["size", "size"], ["sizes"], axis=1),
+        helper.make_node("Mul", ["corners", "sizes"], ["boxes"]),
+        helper.make_node("ReduceMean", ["pixel_mask"], ["shown"], keepdims=0),
+        helper.make_node("Mul", ["shown", "one"], ["scores"]),
+        helper.make_node("Sub", ["one", "one"], ["labels"]),
+    ]
+    constants = {"corners": np.float32([[[0.4, 0.05, 0.6, 0.25]]]), "one": np.float32([[1]])}
+    sizes = ([1, 2], TensorProto.INT64)
+    inputs = {"x": [1, 3, 64, 64], "orig_target_sizes": sizes, "pixel_mask": [1, 16, 16]}
+    outputs = {"labels": [1, 1], "boxes": [1, 1, 4], "scores": [1, 1]}
+    check(
+        spots.save_graph(tmp_path / "a.onnx", nodes, inputs, outputs, constants), ("ship",), [0.5]
+    )

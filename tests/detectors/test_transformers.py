@@ -136,7 +136,9 @@ def test_a_processor_that_pads_gives_the_librarys_input(kind):
 def test_deimv2_on_dinov3_is_normalised_with_no_processor_at_hand(tmp_path):
     torch.manual_seed(0)
     sizes = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2}
-    backbone = hf.DINOv3ViTConfig(**sizes, num_hidden_layers=3, out_indices=[1, 2, 3])
+    backbone = hf.DINOv3ViTConfig(
+        **sizes, num_hidden_layers=3, num_register_tokens=4, out_indices=[1, 2, 3]
+    )
     widths = {"d_model": 32, "encoder_hidden_dim": 32, "decoder_in_channels": [32] * 3}
     config = hf.Deimv2Config(
         backbone_config=backbone, eval_size=[SIDE, SIDE], **widths, **LABELS, **LAYERS

@@ -48,6 +48,8 @@ def fixed(path, rows, row, classes, across=False, **metadata):
         (300, [*CORNERS, 0.8, 1], [0, 0.8], {"args": {"nms": True}}),
         (6, [*CORNERS, 0.8, 1], [0, 0.8], {"end2end": True}),
         (300, [*CORNERS, 0.8, 0], [0.8], {}),
+        (5, [*CENTRED, 0.5, 0.2, 1, 0], [0.1, 0.5, 0], {}),
+        (5, [*SHARES, 0.1, 0.2, 0.8], [0.1, 0.2, 0.8], {}),
         (300, [*CORNERS, 0.8, 2], [0, 0, 0.8], {}),
         (300, [*SHARES, 0.1, 0.8], [0.1, 0.8], {"description": "Ultralytics rt-detr-l model"}),
         (300, [*SHARES, 0.8, 1], [0, 0.8], {"head": "RTDETRDecoder"}),
@@ -164,6 +166,14 @@ def test_yolox_takes_bgr_to_255_in_the_top_left(tmp_path, size, rows, index, row
     found = detector(np.full((size[0], 2 * size[0], 3), (255, 102, 51), np.uint8))
     np.testing.assert_allclose(found.xyxy / 2, [box], atol=0.01)
     np.testing.assert_allclose(found.scores, [[0.1, 0.2, 0.5]], atol=1e-5)
+
+
+def test_a_few_wild_cells_do_not_make_yolox_look_decoded(tmp_path):
+    table = np.tile(np.float32([0.5, 0.5, 1, 1, 0]), (8400, 1))
+    table[0, 4], table[1:99, :4] = 1, 300
+    path = one_row_a_cell(tmp_path / "a.onnx", (640, 640), 8400, slice(None), table)
+    found = foveal.load_detector(path)(np.full((640, 640, 3), 255, np.uint8))
+    np.testing.assert_allclose(found.xyxy, [4 + 4 * np.e * np.array([-1, -1, 1, 1])], atol=0.01)
 
 
 @pytest.mark.parametrize(("objectness", "metadata"), [(1, {}), (0.9, {"stride": 32})])

@@ -20,7 +20,12 @@ SIZES, MASK = "orig_target_sizes", "pixel_mask"
 #: A layer that only RT-DETR and its descendants have, with one bias for each class.
 RT_DETR_LAYER = "enc_score_head"
 #: Layers of DEIMv2's DINOv3 backbone, in its own code and in `transformers`.
-DINOV3_LAYERS = ("backbone.dinov3.", "backbone.sta.", "spatial_tuning_adapter")
+DINOV3_LAYERS = (
+    "backbone.dinov3.",
+    "backbone.sta.",
+    "conv_encoder.backbone.",
+    "spatial_tuning_adapter",
+)
 
 
 def outputs_of(model: OnnxFile) -> tuple[str, ...] | None:

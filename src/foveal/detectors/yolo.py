@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from foveal.detectors.names import ClassNames, LabelMap
+from foveal.detectors.names import COCO, ClassNames, LabelMap
 from foveal.detectors.onnx_file import OnnxFile, normalised
 from foveal.detectors.yolo_head import LARGEST_LOG_SIZE, TASKS, Layout, YoloHead, grid_cells
 from foveal.errors import InputError
@@ -38,25 +38,8 @@ class Yolo(YoloHead):
             shape = self._blank_output.shape
         if len(shape) != 3:
             raise model.refusal(f"an output of shape {shape} isn't a table of boxes")
-        rows, columns = shape[1] or 0, shape[2] or 0
-        names = ClassNames.of_export(model.path, model.metadata)
-        # Masks and keypoints follow the scores, so then only the names tell where those end.
-        extras = task != "detect"
-        layout = self._layout_of(model, rows, columns, extras)
-        count = None if layout is None else self._class_count(layout, rows, columns)
-        if extras and names and count:
-            count = len(names) if len(names) < count else 0
-        if layout is None or (count is not None and count < 1):
-            raise model.refusal(f"an output of shape {shape} isn't boxes for the task {task!r}")
-        if not names and (extras or count != 80):
-            raise model.lacks_names()
-        try:
-            self._classes = names.matched(count) if names else LabelMap.unnamed(80)
-        except InputError as error:  # with other columns than supposed, the names may be right
-            raise InputError(
-                f"{model.path} is not a detector that foveal can read with these names. {error}"
-            ) from error
-        self._layout, self.names = layout, self._classes.names
+        self._layout, self._classes = self._read_head(model, shape[1] or 0, shape[2] or 0)
+        self.names = self._classes.names
 
     def _run(self, planes: np.ndarray) -> np.ndarray:
         tensor = normalised(planes, self._input.dtype, self._gain)
@@ -67,17 +50,40 @@ class Yolo(YoloHead):
         blank = np.zeros((1, self._channels, *self.input_size[::-1]), self._input.dtype)
         return self._session({self._input.name: blank})[0]
 
-    def _layout_of(self, model: OnnxFile, rows: int, columns: int, extras: bool) -> Layout | None:
+    def _read_head(self, model: OnnxFile, rows: int, columns: int) -> tuple[Layout, LabelMap]:
+        names = ClassNames.of_export(model.path, model.metadata)
+        # Masks and keypoints follow the scores, so then only the names tell where those end.
+        extras = model.metadata.get("task", "detect") != "detect"
+        layout = self._layout_of(model, rows, columns, len(names or COCO), extras)
+        count = self._class_count(layout, rows, columns) if layout else 0
+        if extras and names and count:
+            count = len(names) if len(names) < count else 0
+        if layout is None or (count is not None and count < 1):
+            raise model.refusal(f"an output of {rows} by {columns} isn't boxes for its task")
+        if not names and (extras or count != len(COCO)):
+            raise model.lacks_names()
+        try:
+            return layout, names.matched(count) if names else LabelMap.of(COCO)
+        except InputError as error:  # with other columns than supposed, the names may be right
+            raise InputError(
+                f"{model.path} is not a detector that foveal can read with these names. {error}"
+            ) from error
+
+    def _layout_of(
+        self, model: OnnxFile, rows: int, columns: int, named: int, extras: bool
+    ) -> Layout | None:
         """Never by the file's description, which holds whatever its folders were called."""
         said = model.metadata
         if "RTDETR" in said.get("head", ""):
             return "rt_detr"
         if said.get("end2end") == "True" or "'nms': True" in said.get("args", ""):
             return self._picked_layout(columns, extras)
-        cells = [len(grid_cells(self.input_size, levels)) for levels in (3, 4)]
-        # RT-DETR, which samples its features, may have more classes than rows.
-        if columns > max(rows, 6) and (columns in cells or "GridSample" not in model.operators):
+        # The boxes run along the axis that the named classes don't fit, or else the longer one.
+        if columns > 6 and (
+            rows == 4 + named or (columns > rows and columns - named not in (4, 5))
+        ):
             return "yolov8"
+        cells = [len(grid_cells(self.input_size, levels)) for levels in (3, 4)]
         if rows in cells:
             return self._anchor_free_layout(model)
         few = rows <= MOST_PICKED or model.operators & {"NonMaxSuppression", "TopK"}
@@ -93,12 +99,15 @@ class Yolo(YoloHead):
 
     def _anchor_free_layout(self, model: OnnxFile) -> Layout:
         """For a row of box, objectness and scores for each cell, where YOLOv5 has three."""
-        rows = self._blank_output[0]
-        offsets, sizes, objectness = np.abs(rows[:, :2]), rows[:, 2:4], rows[:, 4:5]
-        if sizes.max(initial=0) < LARGEST_LOG_SIZE and offsets.max() < max(self.input_size) / 4:
+        table = self._blank_output[0].astype(np.float32)
+        filled = table[table[:, :4].any(axis=1), :4]
+        # Decoded centres spread over the whole input, while offsets stay around zero.
+        usual = np.median(filled, axis=0) if len(filled) else np.zeros(4)
+        if usual[:2].max() < min(self.input_size) / 4 and usual[2:].max() < LARGEST_LOG_SIZE:
             return "yolox"
         # YOLOv6 fills the objectness with ones, and YOLOv5 trained with one anchor says so.
-        if objectness.max(initial=0) == 1 or "stride" in model.metadata:
+        objectness = table[:, 4:5]
+        if (objectness.any() and not (objectness % 1).any()) or "stride" in model.metadata:
             return "yolov5"
         return "yolox_decoded"
 
