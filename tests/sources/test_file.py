@@ -5,6 +5,7 @@ import struct
 import sys
 import zlib
 
+import cv2
 import numpy as np
 import pytest
 import pyvips
@@ -130,9 +131,25 @@ def test_a_file_cut_short_is_an_error(tmp_path, kind, kept):
         open_scene(path)
 
 
-def test_a_jpeg_with_a_gap_before_its_end_is_an_error(tmp_path):
-    Image.fromarray(PLAIN).save(path := tmp_path / "a.jpg")
-    path.write_bytes(path.read_bytes()[:5000] + b"\xff\xd9")
+@pytest.mark.parametrize("untidy", [False, True])
+@pytest.mark.parametrize(
+    ("mode", "options"),
+    [("RGB", {}), ("L", {}), ("CMYK", {}), ("RGB", {"restart_marker_rows": 1})],
+)
+def test_a_jpeg_with_a_gap_before_its_end_is_an_error(tmp_path, mode, options, untidy):
+    Image.fromarray(PLAIN).convert(mode).save(path := tmp_path / "a.jpg", **options)
+    expected, content = pixels(path), path.read_bytes()
+    content = content.replace(b"\xff\xdb", bytes(2 * untidy) + b"\xff\xdb", 1)
+    path.write_bytes(content)
+    assert difference(path, expected) == 0
+    path.write_bytes(content[: len(content) // 2] + b"\xff\xd9")
+    with pytest.raises(InputError, match="cut short"):
+        open_scene(path)
+
+
+def test_a_progressive_jpeg_with_a_gap_before_its_end_is_an_error(tmp_path):
+    Image.fromarray(PLAIN).save(path := tmp_path / "a.jpg", progressive=True)
+    path.write_bytes(path.read_bytes()[:1000] + b"\xff\xd9")
     with pytest.raises(InputError, match="cut short"):
         open_scene(path)
 
@@ -210,7 +227,8 @@ def test_the_smallest_arrays(shape, tmp_path):
 @pytest.mark.parametrize(
     ("array", "message"),
     [
-        (np.zeros((3, 50, 60), np.uint8), "bands first"),
+        (np.zeros((40, 90, 100), np.uint8), "bands first or last"),
+        (np.zeros((6, 50, 60), np.uint8), "6 bands"),
         (np.zeros((0, 5, 3), np.uint8), "not .0, 5, 3"),
         (np.zeros((1, 5, 5, 3)), "array of numbers"),
         (np.zeros((9, 9, 6)), "--bands"),
@@ -219,6 +237,30 @@ def test_the_smallest_arrays(shape, tmp_path):
 def test_other_arrays_are_refused(array, message):
     with pytest.raises(InputError, match=message):
         open_scene(array)
+
+
+def test_arrays_with_their_bands_first():
+    planes = PLAIN.transpose(2, 0, 1)
+    assert difference(planes) == difference(planes / 255) == 0
+    assert difference(np.ma.masked_equal(planes, 1)) == 0
+    assert difference(planes[:1], PLAIN[..., :1]) == 0
+    np.testing.assert_array_equal(pixels(planes, bands=[3, 2, 1]), PLAIN[..., ::-1])
+    eight = planes[[0, 2, 1, 0, 0, 0, 0, 0]]
+    for array in (eight, eight.transpose(1, 2, 0)):
+        np.testing.assert_array_equal(pixels(array, bands="4,3,2"), PLAIN)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["plain.jpg", "rgba_jpeg_tiles.tif", "slide_label_first.tif", "untagged_fill.tif", "ortho.jp2"],
+)
+def test_the_awkward_samples_show_their_three_squares(data, name):
+    path = data / "awkward" / name
+    assert path in list_images(path.parent)
+    red, green, _ = pixels(path).transpose(2, 0, 1).astype(int)
+    squares = cv2.connectedComponentsWithStats(np.uint8(red - green > 60))[2][1:, :4]
+    expected = [(200, 150, 60, 60), (1300, 300, 60, 60), (900, 600, 60, 60)]
+    np.testing.assert_allclose(squares, expected, atol=2)
 
 
 def test_the_samples(data):

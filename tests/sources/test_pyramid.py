@@ -12,8 +12,8 @@ from PIL import Image, ImageOps
 
 import foveal
 from foveal.errors import InputError
-from foveal.sources import develop, open_scene, spill
-from foveal.sources.vips import VipsLayer
+from foveal.sources import decode, disk_cache, open_scene
+from foveal.sources.tiff_chunks import ChunkLayer
 
 SIZE = (2601, 1803)
 SQUARES = spots.SQUARES * 2
@@ -23,8 +23,8 @@ PLAIN[:, ::2, 1] += 1
 
 @pytest.fixture(autouse=True)
 def by_window(monkeypatch, tmp_path):
-    monkeypatch.setattr(develop, "MOST_HELD", 0)
-    monkeypatch.setattr(develop, "MOST_HELD_TILED", 0)
+    monkeypatch.setattr(decode, "MOST_HELD", 0)
+    monkeypatch.setattr(decode, "MOST_HELD_TILED", 0)
     monkeypatch.setenv("FOVEAL_CACHE", str(tmp_path / "cache"))
 
 
@@ -57,8 +57,8 @@ def test_windows_match_those_of_the_whole_image(tmp_path, options):
 @pytest.mark.parametrize("subifd", [False, True])
 def test_an_overview_is_read_from_the_files_own_pyramid(tmp_path, monkeypatch, subifd):
     scene = open_scene(save(tmp_path / "a.tif", tile=True, pyramid=True, subifd=subifd))
-    read, windows = VipsLayer.read, []
-    monkeypatch.setattr(VipsLayer, "read", lambda self, w: windows.append(w) or read(self, w))
+    read, windows = ChunkLayer.read, []
+    monkeypatch.setattr(ChunkLayer, "read", lambda self, w: windows.append(w) or read(self, w))
     scene.read((0, 0, *SIZE), (640, 444))
     assert windows == [(0, 0, 650, 450)]
 
@@ -120,7 +120,26 @@ def test_a_damaged_tile_is_an_error(tmp_path):
 
 
 def test_too_little_disk_is_refused_at_once(tmp_path, monkeypatch):
-    usage = spill.shutil.disk_usage(tmp_path)._replace(free=1000)
-    monkeypatch.setattr(spill.shutil, "disk_usage", lambda _: usage)
+    usage = disk_cache.shutil.disk_usage(tmp_path)._replace(free=1000)
+    monkeypatch.setattr(disk_cache.shutil, "disk_usage", lambda _: usage)
     with pytest.raises(InputError, match="FOVEAL_CACHE"):
         open_scene(save(tmp_path / "a.tif"))
+
+
+@pytest.mark.parametrize("factor", [np.uint8(1), np.uint16(16)])
+@pytest.mark.parametrize("tiled", [True, False])
+def test_a_sparse_file_costs_by_its_data(tmp_path, monkeypatch, factor, tiled):
+    rasterio = pytest.importorskip("rasterio")
+    picture, size = spots.picture(), (60_000, 40_000) if tiled else (3000, 400_000)
+    corner = np.array([size[0] // 2, size[1] // 2 + 300])
+    options = {"dtype": factor.dtype, "tiled": tiled, "sparse_ok": True, "bigtiff": "yes"}
+    options |= {"transform": rasterio.Affine.scale(2), "compress": "deflate"}
+    with rasterio.open(path := tmp_path / "a.tif", "w", "GTiff", *size, 3, **options) as file:
+        window = rasterio.windows.Window(*corner, *spots.SIZE)
+        file.write(picture.transpose(2, 0, 1) * factor, window=window)
+    read, windows = ChunkLayer.read, []
+    monkeypatch.setattr(ChunkLayer, "read", lambda self, w: windows.append(w) or read(self, w))
+    result = foveal.explore(path, detector=spots.find, recall=1)
+    spots.assert_found(result.objects, spots.SQUARES + np.tile(corner, 2))
+    result.save(tmp_path, "picture")
+    assert sum((x1 - x0) * (y1 - y0) for x0, y0, x1, y1 in windows) < 0.02 * size[0] * size[1]

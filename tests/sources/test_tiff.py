@@ -7,7 +7,7 @@ import pytest
 import spots
 
 from foveal.errors import InputError, UsageError
-from foveal.sources import develop, open_scene
+from foveal.sources import decode, open_scene
 
 rasterio = pytest.importorskip("rasterio")
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
@@ -20,8 +20,8 @@ WHOLE = (0, 0, *spots.SIZE)
 @pytest.fixture(params=["in memory", "by window"])
 def write(request, tmp_path, monkeypatch):
     if request.param == "by window":
-        monkeypatch.setattr(develop, "MOST_HELD", 0)
-        monkeypatch.setattr(develop, "MOST_HELD_TILED", 0)
+        monkeypatch.setattr(decode, "MOST_HELD", 0)
+        monkeypatch.setattr(decode, "MOST_HELD_TILED", 0)
         monkeypatch.setenv("FOVEAL_CACHE", str(tmp_path / "cache"))
 
     def write(planes, mask=None, attributes=None, **options):
@@ -64,11 +64,52 @@ def test_twelve_packed_bits(write):
     np.testing.assert_array_equal(scene.read(WHOLE, spots.SIZE), PLAIN)
 
 
-def test_a_layout_for_gdal_names_the_extra(write, monkeypatch):
+def test_no_tiff_needs_gdal(write, monkeypatch):
     path = write(PLANES, compress="zstd")
     monkeypatch.setitem(sys.modules, "rasterio", None)
-    with pytest.raises(InputError, match=r"a\.tif.*\[geo\]"):
-        open_scene(path)
+    np.testing.assert_array_equal(open_scene(path).read(WHOLE, spots.SIZE), PLAIN)
+
+
+@pytest.mark.parametrize("tiled", [False, True])
+@pytest.mark.parametrize(
+    ("count", "options"),
+    [
+        *((count, {"photometric": "minisblack"}) for count in (1, 2, 3, 4)),
+        (3, {"photometric": "rgb"}),
+        (3, {"photometric": "ycbcr"}),
+        (3, {"interleave": "band"}),
+        (4, {"photometric": "rgb", "alpha": "yes"}),
+        (6, {"interleave": "band"}),
+    ],
+)
+def test_jpeg_with_any_number_of_bands(write, count, options, tiled):
+    planes = [*PLANES, *[np.full_like(RED, 255)] * 3][:count]
+    path = write(planes, compress="jpeg", jpeg_quality=95, tiled=tiled, **options)
+    shown = open_scene(path, "1,2,3" if count > 4 else None).read(WHOLE, spots.SIZE)
+    errors = np.abs(shown.astype(int) - (PLAIN if count > 2 else PLAIN[..., :1]))
+    assert errors.mean() < 1
+
+
+@pytest.mark.parametrize("options", [{}, {"tiled": True, "compress": "zstd"}])
+def test_a_palette_with_no_data(write, options):
+    path = write([np.uint8(RED > 200) + np.uint8(np.arange(960) < 480)], nodata=0, **options)
+    with rasterio.open(path, "r+") as file:
+        file.write_colormap(1, {0: (9, 9, 9), 1: (0, 80, 0), 2: (250, 0, 0)})
+    scene = open_scene(path)
+    assert scene.read((0, 0, 1, 1), (1, 1)).tolist() == [[[0, 80, 0]]]
+    assert scene.valid((0, 0, 960, 10), (2, 1)).tolist() == [[True, False]]
+
+
+@pytest.mark.parametrize("kind", ["u1", "u2"])
+@pytest.mark.parametrize("land", ["varied", "even", "zero"])
+def test_infrared_that_is_tagged_as_alpha_hides_nothing(write, land, kind):
+    infrared = {"varied": GREEN, "even": 0 * RED + 120, "zero": 0 * RED}[land].copy()
+    infrared[:, :480] = 0  # water
+    planes = np.array([*PLANES, infrared], kind) * (16 if kind == "u2" else 1)
+    for source in (write(planes, photometric="rgb", alpha="yes"), planes):
+        scene = open_scene(source)
+        np.testing.assert_array_equal(scene.read(WHOLE, spots.SIZE), PLAIN)
+        assert scene.valid(WHOLE, (3, 2)) is None
 
 
 def test_bands_are_chosen_by_tags_descriptions_or_the_user(write):

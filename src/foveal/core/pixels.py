@@ -1,7 +1,28 @@
-"""Resampling of (H, W, 3) uint8 arrays."""
+"""Resampling of (H, W, 3) uint8 arrays, with OpenCV, whose threads are made safe to fork."""
+
+import os
 
 import cv2
 import numpy as np
+
+#: OpenCV's number of threads, while they are stopped for a fork.
+_paused: list[int] = []
+
+
+def _stop_threads() -> None:
+    """A child lacks its parent's threads, and would hang on any lock that one of them held."""
+    _paused.append(cv2.getNumThreads())
+    cv2.setNumThreads(1)
+
+
+def _restart_threads() -> None:
+    cv2.setNumThreads(_paused.pop())
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_stop_threads, after_in_parent=_restart_threads, after_in_child=_restart_threads
+    )
 
 
 def halve(pixels: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from foveal.errors import UsageError
 from foveal.protocols import Scene
 from foveal.sources import array, file
 from foveal.sources.array import ArrayScene
-from foveal.sources.develop import scene_of
+from foveal.sources.decode import scene_of
 from foveal.sources.listing import list_images as list_images
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def open_scene(source: Source, bands: BandSpec = None) -> Scene:
         plain = source.dtype == np.uint8 and source.shape[2:] == (3,)
         if plain and not chosen and not np.ma.isMaskedArray(source):
             return ArrayScene(source)
-        return scene_of(array.raster_of(source, bool(chosen)), "The array", chosen)
+        return scene_of(array.raster_of(array.bands_last(source)), "The array", chosen)
     if isinstance(source, Scene):
         return source
     from PIL import Image

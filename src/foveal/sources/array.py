@@ -1,12 +1,18 @@
 """A scene held in memory."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
 from foveal.core.pixels import resize
 from foveal.core.record import Size, Window
 from foveal.errors import InputError
-from foveal.sources.raster import ArrayLayer, Bands, Raster
+from foveal.sources.layers import ArrayLayer
+from foveal.sources.raster import Bands, Raster
+
+#: An axis up to this long, and far shorter than the others, is that of the bands.
+FEW_BANDS = 32
 
 
 class ArrayScene:
@@ -39,7 +45,22 @@ def occupied(mask: np.ndarray, size: Size) -> np.ndarray | None:
     return None if cells.all() else cells
 
 
-def raster_of(array: np.ndarray, bands_chosen: bool = False) -> Raster:
+def bands_last(array: np.ndarray) -> np.ndarray:
+    """(bands, H, W), as rasterio and PyTorch have it, as (H, W, bands). Others stay as they are."""
+    if array.ndim != 3 or array.shape[2] <= 4:
+        return array
+    first, *others = array.shape
+    if first > 4 and 2 * first > min(others):
+        return array
+    if first > FEW_BANDS:
+        raise InputError(
+            f"An array of {array.shape} could have its bands first or last. "
+            "Pass only the bands to show, as (H, W, 3)."
+        )
+    return array.transpose(1, 2, 0)
+
+
+def raster_of(array: np.ndarray) -> Raster:
     """(H, W), or (H, W, bands) as grey, RGB or RGBA. A masked array's mask marks no data."""
     if array.ndim not in (2, 3) or not array.size or array.dtype.kind not in "buif":
         raise InputError(
@@ -47,14 +68,9 @@ def raster_of(array: np.ndarray, bands_chosen: bool = False) -> Raster:
             f"not {array.shape} {array.dtype}."
         )
     array = array.reshape(*array.shape[:2], -1)
-    if array.shape[0] <= 4 < array.shape[2] and not bands_chosen:
-        raise InputError(
-            f"An image is (H, W, bands), but {array.shape} has its bands first. "
-            "Pass array.transpose(1, 2, 0)."
-        )
     bands = Bands.usual(array.shape[2])
     if isinstance(array, np.ma.MaskedArray):
         present = ~np.ma.getmaskarray(array).all(axis=2, keepdims=True)
         array = np.concatenate([array.data, present], axis=2, dtype=array.dtype)
-        bands = Bands(bands.count, bands.colour, (*bands.alpha, bands.count))
+        bands = replace(bands, masked=True)
     return Raster([ArrayLayer(array)], bands)

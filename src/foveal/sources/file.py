@@ -5,11 +5,12 @@ from pathlib import Path
 
 from foveal.core.record import Size
 from foveal.errors import InputError
-from foveal.sources.listing import kind_of
+from foveal.sources.listing import NOT_READ, is_unread, kind_of
 from foveal.sources.orientation import turned_size
 from foveal.sources.raster import Raster
 
-BY_PILLOW = ("heic", "bmp", "pnm")
+BY_PILLOW = ("heic", "bmp", "pnm", "webp")
+BY_GDAL = ("jpeg2000", "vrt")
 
 
 def read_raster(path: Path) -> Raster:
@@ -22,6 +23,10 @@ def read_raster(path: Path) -> Raster:
         from foveal.sources import pillow
 
         return pillow.read_raster(path, kind)
+    if kind in BY_GDAL:
+        from foveal.sources import gdal
+
+        return gdal.read_raster(path, kind)
     from foveal.sources import vips
 
     return vips.read_raster(path, kind)
@@ -29,13 +34,17 @@ def read_raster(path: Path) -> Raster:
 
 def image_size(source: str | os.PathLike[str]) -> Size:
     """The width and height at which it is shown, from the header alone."""
-    path = Path(source)
+    return turned_size(*read_header(Path(source)))
+
+
+def read_header(path: Path) -> tuple[Size, int]:
+    """The size at which it is stored, and its orientation."""
     if (kind := checked_kind(path)) in BY_PILLOW:
         from foveal.sources import pillow
 
-        return pillow.read_size(path, kind)
+        return pillow.read_header(path, kind)
     raster = read_raster(path)
-    return turned_size(raster.layers[0].size, raster.orientation)
+    return raster.layers[0].size, raster.orientation
 
 
 def checked_kind(path: Path) -> str:
@@ -46,6 +55,8 @@ def checked_kind(path: Path) -> str:
         kind = kind_of(path)
     except OSError as error:
         raise InputError(f"{path} can't be read: {error.strerror}.") from error
+    if is_unread(path, kind):
+        raise InputError(f"{path}: {NOT_READ}.")
     if kind is None:
         raise InputError(
             f"{path} is not an image in a format that foveal reads, such as JPEG, PNG or TIFF."

@@ -1,9 +1,9 @@
-"""EXIF orientations: from pixels as stored to pixels as shown, and windows the other way."""
+"""EXIF orientations: from pixels as stored to pixels as shown, and points the other way."""
 
 import cv2
 import numpy as np
 
-from foveal.core.record import Size, Window
+from foveal.core.record import Size
 
 #: For each, whether to swap the axes, and then whether to mirror x and y.
 _STEPS = {
@@ -33,12 +33,8 @@ def as_shown(pixels: np.ndarray, orientation: int) -> np.ndarray:
     return pixels
 
 
-def as_stored(xyxy: Window | np.ndarray, shown: Size, orientation: int) -> np.ndarray:
-    """A window, or (N, 4) boxes, of an image that is shown at this size."""
-    swap, mirror_x, mirror_y = _STEPS.get(orientation, _UPRIGHT)
-    x0, y0, x1, y1 = np.transpose(xyxy)
-    if mirror_x:
-        x0, x1 = shown[0] - x1, shown[0] - x0
-    if mirror_y:
-        y0, y1 = shown[1] - y1, shown[1] - y0
-    return np.stack([y0, x0, y1, x1] if swap else [x0, y0, x1, y1], axis=-1)
+def points_as_stored(points: np.ndarray, shown: Size, orientation: int) -> np.ndarray:
+    """(N, 2) points of an image that is shown at this size."""
+    swap, *mirrors = _STEPS.get(orientation, _UPRIGHT)
+    points = np.where(mirrors, np.subtract(shown, points), points)
+    return points[:, ::-1] if swap else points

@@ -8,7 +8,7 @@ from pathlib import Path
 from foveal.core.record import Size
 from foveal.errors import InputError, UsageError
 from foveal.geometry.sphere import WHOLE, Bounds, Placement, mismatch
-from foveal.sources.file import BY_PILLOW, checked_kind
+from foveal.sources.file import BY_GDAL, BY_PILLOW, checked_kind
 
 #: The degrees that the longer side of a flat image covers for a simulated camera.
 FLAT_SPAN = 90.0
@@ -103,6 +103,8 @@ def _xmp(origin: object) -> bytes:
         with tifffile.TiffFile(path) as file:
             packet = file.pages.first.tags.valueof("XMP") or b""
         return packet.encode() if isinstance(packet, str) else bytes(packet)
+    if kind in BY_GDAL:
+        return b""
     from foveal.sources.vips import VipsLayer
 
     return bytes(VipsLayer(path, kind).get("xmp-data", b""))

@@ -1,10 +1,11 @@
-"""PIL images, and the files that libvips doesn't decode: HEIC, BMP and Netpbm."""
+"""PIL images, and the files that Pillow decodes: HEIC, WebP, BMP and Netpbm."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from PIL import BmpImagePlugin, ExifTags, Image, PpmImagePlugin
+from PIL import BmpImagePlugin, ExifTags, Image, PpmImagePlugin, WebPImagePlugin
 
 from foveal.core.record import Size
 from foveal.errors import InputError, UsageError, require
@@ -12,7 +13,11 @@ from foveal.sources import array
 from foveal.sources.raster import MOST_AT_ONCE, Raster, check_size, damaged
 
 #: Made directly, they are held to foveal's limit on size and not to Pillow's lower one.
-READERS = {"bmp": BmpImagePlugin.BmpImageFile, "pnm": PpmImagePlugin.PpmImageFile}
+READERS: dict[str, Callable[[Path], Image.Image]] = {
+    "bmp": BmpImagePlugin.BmpImageFile,
+    "pnm": PpmImagePlugin.PpmImageFile,
+    "webp": WebPImagePlugin.WebPImageFile,
+}
 FAULTS = (OSError, SyntaxError, ValueError, EOFError, RuntimeError)
 
 
@@ -21,8 +26,7 @@ def raster_of(image: Image.Image, name: object = "The PIL image") -> Raster:
         image.load()
     except FAULTS as error:
         raise damaged(name) from error
-    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
-    return replace(array.raster_of(_samples(image)), orientation=orientation)
+    return replace(array.raster_of(_samples(image)), orientation=_orientation(image))
 
 
 def read_raster(path: Path, kind: str) -> Raster:
@@ -30,9 +34,9 @@ def read_raster(path: Path, kind: str) -> Raster:
         return raster_of(image, path)
 
 
-def read_size(path: Path, kind: str) -> Size:
+def read_header(path: Path, kind: str) -> tuple[Size, int]:
     with opened(path, kind) as image:
-        return image.size
+        return image.size, _orientation(image)
 
 
 def opened(path: Path, kind: str) -> Image.Image:
@@ -48,15 +52,19 @@ def opened(path: Path, kind: str) -> Image.Image:
     return image
 
 
+def _orientation(image: Image.Image) -> int:
+    return image.getexif().get(ExifTags.Base.Orientation, 1)
+
+
 def _samples(image: Image.Image) -> np.ndarray:
     if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
         import pyvips
 
-        from foveal.sources.vips import as_rgb
+        from foveal.sources.vips import as_rgb, fetch
 
         inks = pyvips.Image.new_from_array(np.asarray(image), interpretation="cmyk").copy()
         inks.set_type(pyvips.GValue.blob_type, "icc-profile-data", profile)
-        return as_rgb(inks).numpy()
+        return fetch(as_rgb(inks), (0, 0, *image.size))
     if image.mode.startswith(("I", "F")):
         samples = np.asarray(image)
         hidden = image.info.get("transparency")

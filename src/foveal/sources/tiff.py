@@ -1,160 +1,157 @@
-"""TIFF and BigTIFF: which pages are the image, its pyramid and its masks, and what its bands are.
+"""TIFF and BigTIFF.
 
-tifffile reads the tags, and libvips the pixels of most files. GDAL is the last resort.
+tifffile decodes most pages. libvips takes those whose colours need converting, strips that
+are too large to decode whole, and LZW, at which it is faster.
 """
 
 import logging
 import re
 import struct
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import tifffile
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG, TiffPage
 
-from foveal.core.record import Size
 from foveal.errors import InputError
-from foveal.sources import tiff_chunks
+from foveal.sources.layers import Layer, StackedLayer, through_palette
 from foveal.sources.raster import (
     MOST_TILED,
     MOST_UNTILED,
     Bands,
-    Layer,
     Raster,
     check_size,
+    complex_numbers,
     damaged,
 )
-from foveal.sources.tiff_chunks import ChunkLayer, MaskedLayer
-from foveal.sources.vips import VipsLayer
+from foveal.sources.tiff_chunks import ChunkLayer
+from foveal.sources.tiff_pages import Page, Pages
 
 GDAL_METADATA, GDAL_NODATA, ORIENTATION = 42112, 42113, 274
-RGB, PALETTE, YCBCR = 2, 3, 6
-ALPHAS, JPEG = (1, 2), (6, 7)
-#: The compressions that libvips's wheels read: none, fax, LZW, JPEG, deflate, PackBits and WebP.
-VIPS_COMPRESSIONS = frozenset({1, 2, 3, 4, 5, 6, 7, 8, 32773, 32946, 50001})
-#: Smaller levels of a pyramid are no use, and libvips refuses those much smaller than a tile.
-SMALLEST_LEVEL = 512
+ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
+GREYS = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
+RAW = (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)
+#: The three of fax machines, and the first way of storing JPEG.
+OLD_COMPRESSIONS = (2, 3, 4, 6)
+#: libvips reads these row by row: none, LZW, JPEG, deflate and PackBits.
+VIPS_COMPRESSIONS = (1, 5, 7, 8, 32946, 32773)
+#: tifffile decodes a strip whole for any part of it.
+MOST_STRIP_BYTES = 32 * 10**6
 _BAND_ITEM = re.compile(r'<Item name="(COLORINTERP|DESCRIPTION)" sample="(\d+)"[^>]*>([^<]*)<')
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 
-@dataclass(frozen=True)
-class _Page:
-    """`place` is how libvips finds it."""
-
-    tags: tifffile.TiffPage
-    place: dict[str, int]
-
-    @property
-    def size(self) -> Size:
-        return self.tags.imagewidth, self.tags.imagelength
-
-
 def read_raster(path: Path) -> Raster:
     try:
-        with tifffile.TiffFile(path) as file:
-            return _raster(path, file)
+        with tifffile.TiffFile(path, _multifile=False) as file:
+            return _raster(path, Pages(file))
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, ArithmeticError, struct.error) as error:
         raise damaged(path) from error
 
 
-def _raster(path: Path, file: tifffile.TiffFile) -> Raster:
-    main, *others = pages = list(_pages(file))
-    check_size(main.size, MOST_TILED if main.tags.is_tiled else MOST_UNTILED, path)
-    for page in pages:
-        ends = np.add(page.tags.dataoffsets, page.tags.databytecounts, dtype=np.int64)
-        if ends.max() > file.filehandle.size:
-            raise damaged(path)
-    if main.tags.dtype is not None and main.tags.dtype.kind == "c":
-        raise InputError(f"{path} holds complex numbers. Save their magnitude as an image.")
-    orientation = int(main.tags.tags.valueof(ORIENTATION, 1))
-    masks = {page.size: page for page in others if page.tags.is_mask}
-    levels = [main, *sorted((p for p in others if _is_level(p, main)), key=lambda p: -p.size[0])]
-    if not all(_suits_vips(page) or tiff_chunks.suits(page.tags) for page in levels):
-        from foveal.sources import gdal
+def _raster(path: Path, pages: Pages) -> Raster:
+    tags = pages.main.tags
+    check_size(pages.main.size, MOST_TILED if tags.is_tiled else MOST_UNTILED, path)
+    if tags.dtype is not None and tags.dtype.kind == "c":
+        raise complex_numbers(path)
+    if tags.photometric in RAW:
+        raise InputError(f"{path} is a camera's raw file. Export it as a TIFF or JPEG.")
+    layers, bands = _channels(path, pages) if len(pages.channels) > 1 else _page(path, pages)
+    no_data = tags.tags.valueof(GDAL_NODATA)
+    if no_data and _palette(tags) is None:
+        bands = replace(bands, no_data=(float(no_data.replace(",", ".")),))
+    elif not all(tags.databytecounts):  # the tiles that a sparse file leaves out
+        bands = replace(bands, no_data=(0,))
+    note = None
+    if pages.passed_over:
+        note = f"only its first image is searched, and it holds {pages.passed_over} more page(s)."
+    return Raster(layers, bands, int(tags.tags.valueof(ORIENTATION, 1)), note)
 
-        layers, masked = gdal.read_layers(path, main.tags.is_tiled)
-        return Raster(layers, _bands(main.tags, main.tags.samplesperpixel, masked), orientation)
-    masked = main.size in masks
-    first, *_ = layers = [_layer(path, page) for page in levels if page.size in masks or not masked]
-    if masked:
-        layers = [MaskedLayer(x, ChunkLayer(path, masks[x.size].tags)) for x in layers]
-    if isinstance(first, VipsLayer) and (first.converted or main.tags.photometric == PALETTE):
-        bands = Bands.usual(first.image.bands)
-        bands = replace(bands, alpha=bands.alpha + (bands.count,) * masked)
+
+def _channels(path: Path, pages: Pages) -> tuple[list[Layer], Bands]:
+    """An image that has a page for each band."""
+    by_level = zip(*map(pages.levels, pages.channels), strict=False)
+    layers: list[Layer] = [StackedLayer([_stored(path, p) for p in level]) for level in by_level]
+    count = len(pages.channels)
+    bands = Bands(count, (0, 1, 2) if count in (3, 4) else None)
+    return layers, bands.named(enumerate(pages.channel_names()))
+
+
+def _page(path: Path, pages: Pages) -> tuple[list[Layer], Bands]:
+    """An image that has all its bands in one page, and perhaps a mask in another."""
+    tags, masks = pages.main.tags, pages.masks()
+    masked = pages.main.size in masks
+    levels = [page for page in pages.levels(pages.main) if page.size in masks or not masked]
+    layers = [_stored(path, page) for page in levels]
+    if (palette := _palette(tags)) is not None and isinstance(layers[0], ChunkLayer):
+        layers = [through_palette(layer, palette) for layer in layers]
+        bands = Bands.usual(palette.shape[1] + tags.samplesperpixel - 1)
+    elif tags.photometric in (*GREYS, PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR):
+        bands = _bands(tags)
     else:
-        bands = _bands(main.tags, main.tags.samplesperpixel, masked)
-    return Raster(layers, bands, orientation)
+        bands = Bands.usual(3 + len(tags.extrasamples))
+    if masked:
+        layers = [StackedLayer([x, ChunkLayer(path, masks[x.size].tags)]) for x in layers]
+    return layers, replace(bands, masked=masked)
 
 
-def _layer(path: Path, page: _Page) -> Layer:
-    if _suits_vips(page):
-        strict = page.tags.is_tiled and page.tags.compression not in JPEG
-        return VipsLayer(path, "tiff", page.tags.is_tiled, strict, **page.place)
-    return ChunkLayer(path, page.tags)
-
-
-def _pages(file: tifffile.TiffFile) -> Iterator[_Page]:
-    """The first whole image, then what belongs to it."""
-    pages = ((number, page.aspage()) for number, page in enumerate(file.pages))
-    number, main = next((p for p in pages if not p[1].is_reduced), (0, file.pages.first))
-    yield _Page(main, {"page": number})
-    for index, page in enumerate(main.pages or ()):
-        yield _Page(page.aspage(), {"page": number, "subifd": index})
-    for number, page in pages:
-        if not (page.is_reduced or page.is_mask or file.is_svs):
-            return
-        yield _Page(page, {"page": number})
-
-
-def _is_level(page: _Page, main: _Page) -> bool:
-    """A slide's label is a reduced page too, but of another shape."""
-    (width, height), (full_width, full_height) = page.size, main.size
-    alike = all(
-        getattr(page.tags, tag) == getattr(main.tags, tag) for tag in ("samplesperpixel", "dtype")
-    )
-    misfit = abs(width * full_height - height * full_width) / (full_width + full_height)
-    usable = page.tags.is_tiled and not page.tags.is_mask and max(page.size) >= SMALLEST_LEVEL
-    return usable and alike and width < full_width and misfit <= 1
-
-
-def _suits_vips(page: _Page) -> bool:
+def _stored(path: Path, page: Page) -> Layer:
     tags = page.tags
-    planes = tags.planarconfig == 2 and tags.samplesperpixel > 1
-    packed = tags.bitspersample in (1, 2, 4) and tags.samplesperpixel == 1 and not tags.is_tiled
+    if not _needs_vips(tags):
+        return ChunkLayer(path, tags)
+    from foveal.sources.vips import VipsLayer
+
+    if max(np.add(tags.dataoffsets, tags.databytecounts)) > tags.parent.filehandle.size:
+        raise damaged(path)
+    strict = tags.is_tiled and tags.compression not in (COMPRESSION.JPEG, COMPRESSION.OJPEG)
+    return VipsLayer(path, "tiff", tags.is_tiled, strict, page=page.number, subifd=page.subifd)
+
+
+def _needs_vips(tags: TiffPage) -> bool:
+    ycbcr = tags.photometric == PHOTOMETRIC.YCBCR and tags.planarconfig == PLANARCONFIG.CONTIG
+    jpeg = ycbcr and tags.compression == COMPRESSION.JPEG
+    plain = tags.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)
+    if not (plain or jpeg or _palette(tags) is not None) or tags.compression in OLD_COMPRESSIONS:
+        return True
+    large = not tags.is_tiled and tags.nbytes / len(tags.dataoffsets) > MOST_STRIP_BYTES
+    return (large or tags.compression == COMPRESSION.LZW) and _suits_vips(tags)
+
+
+def _suits_vips(tags: TiffPage) -> bool:
+    planes = tags.planarconfig == PLANARCONFIG.SEPARATE and tags.samplesperpixel > 1
     return (
         tags.compression in VIPS_COMPRESSIONS
-        and (packed or tags.bitspersample in (8, 16, 32))
+        and tags.bitspersample in (8, 16, 32)
+        and tags.photometric != PHOTOMETRIC.PALETTE
         and not (planes and tags.is_tiled)
-        and max(tags.tilewidth, tags.tilelength) <= 2 * max(*page.size, 256)
-        and all(tags.databytecounts)  # a sparse file leaves out its empty tiles
+        and max(tags.tilewidth, tags.tilelength) <= 2 * max(tags.imagewidth, tags.imagelength, 256)
+        and all(tags.databytecounts)
     )
 
 
-def _bands(page: tifffile.TiffPage, count: int, masked: bool) -> Bands:
+def _palette(tags: TiffPage) -> np.ndarray | None:
+    """(N, 3 or 4) uint8 colours, or (N, 1) greys for samples of under 8 bits."""
+    if tags.photometric in GREYS and tags.bitspersample < 8:
+        greys = np.linspace(0, 255, 2**tags.bitspersample).round().astype(np.uint8)[:, None]
+        return greys[::-1] if tags.photometric == PHOTOMETRIC.MINISWHITE else greys
+    if tags.photometric != PHOTOMETRIC.PALETTE or tags.colormap is None:
+        return None
+    colours: np.ndarray = tags.colormap.T
+    colours = colours >> 8 if colours.max() > 255 else colours
+    if GDAL_NODATA in tags.tags and tags.samplesperpixel == 1:
+        colours = np.column_stack([colours, 255 * (np.arange(len(colours)) != tags.nodata)])
+    return colours.astype(np.uint8)
+
+
+def _bands(tags: TiffPage) -> Bands:
     """By GDAL's colour tags, then its band descriptions, then TIFF's own tags."""
-    roles: dict[str, int] = {}
-    for _, band, role in sorted(_BAND_ITEM.findall(page.tags.valueof(GDAL_METADATA, ""))):
-        if int(band) < count:
-            roles.setdefault(role.strip().lower(), int(band))
-    extras = enumerate(page.extrasamples, count - len(page.extrasamples))
-    alpha = {band for band, kind in extras if kind in ALPHAS} | {roles.get("alpha")}
-    colour: tuple[int, ...] | None
-    if roles.keys() >= {"red", "green", "blue"}:
-        colour = roles["red"], roles["green"], roles["blue"]
-    elif page.photometric in (RGB, YCBCR) and count >= 3:
-        colour = 0, 1, 2
-    else:
-        colour = Bands.usual(count).colour
-    no_data = page.tags.valueof(GDAL_NODATA)
-    transparent = [band for band in range(count) if band in alpha and band not in (colour or ())]
-    return Bands(
-        count,
-        colour,
-        (*transparent, *[count] * masked),
-        float(no_data.replace(",", ".")) if no_data else None,
-    )
+    count = tags.samplesperpixel
+    extras = enumerate(tags.extrasamples, count - len(tags.extrasamples))
+    alpha = tuple(band for band, kind in extras if kind in ALPHAS)
+    colour = Bands.usual(count).colour if tags.photometric in GREYS or count < 3 else (0, 1, 2)
+    items = sorted(_BAND_ITEM.findall(tags.tags.valueof(GDAL_METADATA, "")))
+    return Bands(count, colour, alpha).named((int(band), name) for _, band, name in items)
