@@ -239,6 +239,13 @@ def test_other_arrays_are_refused(array, message):
         open_scene(array)
 
 
+def test_soft_transparency_is_still_transparency():
+    alpha = np.broadcast_to(np.arange(-320, 640).clip(0, 255).astype(np.uint8), (640, 960)).copy()
+    alpha[:, 800:] = 200  # a third of what shows is opaque
+    scene = open_scene(np.dstack([PLAIN, alpha]))
+    assert scene.valid((0, 0, 960, 640), (3, 1)).tolist() == [[False, True, True]]
+
+
 def test_arrays_with_their_bands_first():
     planes = PLAIN.transpose(2, 0, 1)
     assert difference(planes) == difference(planes / 255) == 0

@@ -45,6 +45,12 @@ def test_exploring_after_a_fork(tmp_path, monkeypatch, name, most_held):
     assert forked(labels, [path] * 2) == [expected] * 2
 
 
+def test_small_tiles_after_a_fork(tmp_path):
+    image = pyvips.Image.new_from_array(spots.picture(), interpretation="srgb")
+    image.tiffsave(path := tmp_path / "a.tif", tile=True, compression="jpeg")
+    assert forked(labels, [path]) == [labels(path)]
+
+
 def resize_and_change_threads(count):
     before = cv2.getNumThreads()
     cv2.resize(spots.picture(), (700, 700))

@@ -14,6 +14,7 @@ import foveal
 from foveal.errors import InputError
 from foveal.sources import decode, disk_cache, open_scene
 from foveal.sources.tiff_chunks import ChunkLayer
+from foveal.sources.vips import VipsLayer
 
 SIZE = (2601, 1803)
 SQUARES = spots.SQUARES * 2
@@ -54,11 +55,13 @@ def test_windows_match_those_of_the_whole_image(tmp_path, options):
     assert not list(tmp_path.glob("cache/*"))
 
 
+@pytest.mark.parametrize(("layer", "side"), [(VipsLayer, 128), (ChunkLayer, 256)])
 @pytest.mark.parametrize("subifd", [False, True])
-def test_an_overview_is_read_from_the_files_own_pyramid(tmp_path, monkeypatch, subifd):
-    scene = open_scene(save(tmp_path / "a.tif", tile=True, pyramid=True, subifd=subifd))
-    read, windows = ChunkLayer.read, []
-    monkeypatch.setattr(ChunkLayer, "read", lambda self, w: windows.append(w) or read(self, w))
+def test_an_overview_is_read_from_the_files_own_pyramid(tmp_path, monkeypatch, subifd, layer, side):
+    tiles = {"tile": True, "tile_width": side, "tile_height": side}
+    scene = open_scene(save(tmp_path / "a.tif", pyramid=True, subifd=subifd, **tiles))
+    read, windows = layer.read, []
+    monkeypatch.setattr(layer, "read", lambda self, w: windows.append(w) or read(self, w))
     scene.read((0, 0, *SIZE), (640, 444))
     assert windows == [(0, 0, 650, 450)]
 

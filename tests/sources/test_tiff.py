@@ -70,7 +70,7 @@ def test_no_tiff_needs_gdal(write, monkeypatch):
     np.testing.assert_array_equal(open_scene(path).read(WHOLE, spots.SIZE), PLAIN)
 
 
-@pytest.mark.parametrize("tiled", [False, True])
+@pytest.mark.parametrize("tile", [0, 128, 256])
 @pytest.mark.parametrize(
     ("count", "options"),
     [
@@ -82,9 +82,10 @@ def test_no_tiff_needs_gdal(write, monkeypatch):
         (6, {"interleave": "band"}),
     ],
 )
-def test_jpeg_with_any_number_of_bands(write, count, options, tiled):
+def test_jpeg_with_any_number_of_bands(write, count, options, tile):
     planes = [*PLANES, *[np.full_like(RED, 255)] * 3][:count]
-    path = write(planes, compress="jpeg", jpeg_quality=95, tiled=tiled, **options)
+    tiles = {"tiled": True, "blockxsize": tile, "blockysize": tile} if tile else {}
+    path = write(planes, compress="jpeg", jpeg_quality=95, **tiles, **options)
     shown = open_scene(path, "1,2,3" if count > 4 else None).read(WHOLE, spots.SIZE)
     errors = np.abs(shown.astype(int) - (PLAIN if count > 2 else PLAIN[..., :1]))
     assert errors.mean() < 1

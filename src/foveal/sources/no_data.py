@@ -9,6 +9,8 @@ from foveal.sources.raster import Bands
 
 #: Values of an alpha band that stand for opaque.
 OPAQUE = (1, 255, 1023, 4095, 16383, 32767, 65280, 65535)
+#: A real one has that value in this share of what it shows, even with soft edges and shadows.
+OPAQUE_SHARE = 0.2
 #: A constant is fill, whatever its area, from this far below zero or this far above it.
 LOW_FILL, HIGH_FILL = -999, 1e30
 #: Any other fill must lie beside ground: this share of the image, with this many levels.
@@ -48,10 +50,10 @@ def without_false_alpha(samples: np.ndarray, bands: Bands) -> Bands:
 
 
 def _is_alpha(samples: np.ndarray, band: int, bands: Bands) -> bool:
-    """It is if most of what it shows is opaque, or if all that it hides is of one colour."""
+    """It is if much of what it shows is opaque, or if all that it hides is of one colour."""
     alpha = samples[..., band]
     shown = alpha[alpha != 0]
-    if len(shown) and shown.max() in OPAQUE and (shown == shown.max()).mean() >= 0.5:
+    if len(shown) and shown.max() in OPAQUE and (shown == shown.max()).mean() >= OPAQUE_SHARE:
         return True
     hidden = colour_of(samples, bands)[alpha == 0]
     return bool((hidden == hidden[0]).all()) if len(hidden) else False

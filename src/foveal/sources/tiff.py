@@ -1,7 +1,7 @@
 """TIFF and BigTIFF.
 
 tifffile decodes most pages. libvips takes those whose colours need converting, strips that
-are too large to decode whole, and LZW, at which it is faster.
+are too large to decode whole, and what it is faster at: LZW and small tiles.
 """
 
 import logging
@@ -38,6 +38,8 @@ OLD_COMPRESSIONS = (2, 3, 4, 6)
 VIPS_COMPRESSIONS = (1, 5, 7, 8, 32946, 32773)
 #: tifffile decodes a strip whole for any part of it.
 MOST_STRIP_BYTES = 32 * 10**6
+#: Under this side, Python's time for each tile outweighs its faster codecs.
+SMALL_TILE = 256
 _BAND_ITEM = re.compile(r'<Item name="(COLORINTERP|DESCRIPTION)" sample="(\d+)"[^>]*>([^<]*)<')
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
@@ -118,13 +120,16 @@ def _needs_vips(tags: TiffPage) -> bool:
     if not (plain or jpeg or _palette(tags) is not None) or tags.compression in OLD_COMPRESSIONS:
         return True
     large = not tags.is_tiled and tags.nbytes / len(tags.dataoffsets) > MOST_STRIP_BYTES
-    return (large or tags.compression == COMPRESSION.LZW) and _suits_vips(tags)
+    faster = tags.compression == COMPRESSION.LZW or 0 < tags.tilewidth < SMALL_TILE
+    return (large or faster) and _suits_vips(tags)
 
 
 def _suits_vips(tags: TiffPage) -> bool:
     planes = tags.planarconfig == PLANARCONFIG.SEPARATE and tags.samplesperpixel > 1
+    usual = tags.samplesperpixel == (1 if tags.photometric in GREYS else 3) and not planes
     return (
         tags.compression in VIPS_COMPRESSIONS
+        and (usual or tags.compression != COMPRESSION.JPEG)
         and tags.bitspersample in (8, 16, 32)
         and tags.photometric != PHOTOMETRIC.PALETTE
         and not (planes and tags.is_tiled)
