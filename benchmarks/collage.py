@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 #: Tells that a photo is in the scene, with the function that moves its labels' x, y, width, height.
 Place = Callable[[dict, Callable[[list[float]], np.ndarray]], None]
@@ -13,7 +14,7 @@ Paint = Callable[[int, Iterator[dict], Place, Path], None]
 
 
 def write_collages(
-    coco: Path, out: Path, count: int, size: tuple[int, int], paint: Paint, rng: np.random.Generator
+    coco: Path, out: Path, count: int, paint: Paint, rng: np.random.Generator
 ) -> Path:
     """A folder that is already there is kept. Each photo's entry has its file as `path`."""
     if (out / "annotations.json").exists():
@@ -32,8 +33,10 @@ def write_collages(
     (out / "images").mkdir(parents=True, exist_ok=True)
     for number in range(1, count + 1):
         name = f"{number:03}.jpg"
-        images.append({"id": number, "file_name": name, "width": size[0], "height": size[1]})
+        images.append({"id": number, "file_name": name})
         paint(number, photos, place, out / "images" / name)
+        with Image.open(out / "images" / name) as saved:
+            images[-1] |= {"width": saved.width, "height": saved.height}
     labels = {"images": images, "annotations": annotations, "categories": source["categories"]}
     (out / "annotations.json").write_text(json.dumps(labels))
     return out

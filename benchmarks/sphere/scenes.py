@@ -36,7 +36,7 @@ def write_panoramas(coco: Path, out: Path, count: int, seed: int = 0) -> Path:
             place(photo, partial(_moved, frame, size, focal))
         cv2.imwrite(path, canvas, [cv2.IMWRITE_JPEG_QUALITY, 92])
 
-    return write_collages(coco, out, count, IMAGE.size, paint, rng)
+    return write_collages(coco, out, count, paint, rng)
 
 
 def _moved(frame: np.ndarray, size: np.ndarray, focal: float, box: list[float]) -> np.ndarray:

@@ -11,15 +11,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from foveal.calibration.glimpses import fit_glimpse_model, replays_of
 
 from foveal import Calibration, Detections, Look, load_detector
 from foveal.calibration.fixating import fit_scores, view_image
-from foveal.calibration.glimpses import fit_glimpse_model, replays_of
 from foveal.calibration.scope import spread
 from foveal.evaluation.cache import CachedDetector
 from foveal.evaluation.thesis import YOLO_FIT_IMAGES
 from foveal.labelled import read_labelled
-from foveal.models.stored import SHIPPED
+from foveal.models.calibration import SHIPPED
 
 #: The looks at each of ten photos in turn. One in ten is seen from its whole lattice.
 GAZES = (99, 7, 7, 7, 2, 2, 2, 2, 2, 2)

@@ -8,11 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from foveal.calibration.survey import survey
 
 import foveal
 from benchmarks.zoom import fitting
 from foveal.calibration.objects import fit_object_model
-from foveal.calibration.survey import survey
+from foveal.core.input_spec import InputSpec
 from foveal.core.record import FOUND
 from foveal.evaluation.cache import CachedDetector
 from foveal.evaluation.metrics import average_precision
@@ -20,7 +21,6 @@ from foveal.evaluation.tables import table
 from foveal.geometry import boxes
 from foveal.labelled import read_labelled
 from foveal.models.objects import ObjectModel
-from foveal.retinas.aperture import Aperture
 from foveal.sources import open_scene
 
 KIND, CALIBRATED_ON, LOOKS = "YOLOv8n", 8, 8
@@ -57,7 +57,7 @@ def main(args: argparse.Namespace) -> None:
         chosen, others = labelled.images[:CALIBRATED_ON], labelled.images[CALIBRATED_ON:]
         start = fitting.held_out(args.data, name, (KIND,), args.out, reuse=True)
         judged = [
-            survey(open_scene(image.path), detector, Aperture(), labelled.classes, image.truth)
+            survey(open_scene(image.path), detector, InputSpec(), labelled.classes, image.truth)
             for image in chosen
         ]
         unjudged = [replace(one, truth=None) for one in judged]

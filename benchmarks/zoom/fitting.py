@@ -6,18 +6,18 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from foveal.calibration.survey import Survey, survey
 
 from benchmarks.zoom import variations
 from benchmarks.zoom.mosaics import write_mosaics
 from foveal import Calibration, load_detector
 from foveal.calibration.objects import fit_object_model
-from foveal.calibration.survey import Survey, survey
+from foveal.core.input_spec import InputSpec
 from foveal.detectors import declared_input
 from foveal.evaluation.cache import CachedDetector
 from foveal.labelled import read_labelled
+from foveal.models.calibration import SHIPPED, shipped
 from foveal.models.objects import ObjectModel
-from foveal.models.stored import SHIPPED, shipped
-from foveal.retinas.aperture import Aperture
 from foveal.sources import open_scene
 from foveal.storage.files import cache_folder
 
@@ -49,11 +49,11 @@ def surveys(data: Path, name: str, kind: str) -> list[Survey]:
         folder = write_mosaics(data / "coco/fit", cache_folder() / "mosaics", count=20)
         step = 2 if kind == "DETR" else 1
     labelled, detector = read_labelled(folder), load_detector(detector_spec(data, kind))
-    aperture, detector = Aperture.of(**declared_input(detector)), CachedDetector(detector)
+    input_spec, detector = InputSpec.of(**declared_input(detector)), CachedDetector(detector)
     images, rng, varied = labelled.images[::step], np.random.default_rng(0), []
     weight = (18 / len(images)) ** 0.7 * (0.5 if name == "photos" else 1)
     for index, image in enumerate(images):
-        plain = survey(open_scene(image.path), detector, aperture, labelled.classes, image.truth)
+        plain = survey(open_scene(image.path), detector, input_spec, labelled.classes, image.truth)
         plain = replace(plain, weight=weight)
         varied.append(replace(plain, classes="person") if name in COCO and index % 2 else plain)
         # A caller who owns the loop need not show the pixels.

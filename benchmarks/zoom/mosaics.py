@@ -1,4 +1,4 @@
-"""Synthetic scenes of shrunken COCO photos, which give labelled objects of every class and size."""
+"""Synthetic scenes of COCO photos, which give labelled objects of every class and size."""
 
 from functools import partial
 from pathlib import Path
@@ -35,8 +35,23 @@ def write_mosaics(coco: Path, out: Path, count: int, seed: int = 0) -> Path:
                 left += width
         canvas.save(path, quality=92)
 
-    return write_collages(coco, out, count, SIZE, paint, rng)
+    return write_collages(coco, out, count, paint, rng)
 
 
 def _moved(scale: float, left: int, top: int, box: list[float]) -> np.ndarray:
     return np.add(np.multiply(box, scale), (left, top, 0, 0))
+
+
+def write_enlarged(coco: Path, out: Path, count: int, factors: tuple[float, ...] = (4,)) -> Path:
+    """Write `count` of the photos in `coco`, enlarged by each factor in turn, as a labelled folder.
+
+    They stand for ordinary photos of many megapixels.
+    """
+
+    def paint(number, photos, place, path):
+        photo, factor = next(photos), factors[number % len(factors)]
+        size = round(photo["width"] * factor), round(photo["height"] * factor)
+        Image.open(photo["path"]).convert("RGB").resize(size, Image.BICUBIC).save(path, quality=92)
+        place(photo, partial(_moved, factor, 0, 0))
+
+    return write_collages(coco, out, count, paint, np.random.default_rng(0))

@@ -11,10 +11,10 @@ from sahi.prediction import ObjectPrediction
 
 from foveal import Detections, Objects
 from foveal.core.classes import Classes
+from foveal.core.input_spec import InputSpec
 from foveal.core.pixels import resize
 from foveal.detectors import declared_input
 from foveal.geometry import boxes
-from foveal.retinas.aperture import Aperture
 
 logging.getLogger("sahi").setLevel(logging.ERROR)
 
@@ -34,11 +34,11 @@ class Meter:
 
     def __init__(self, detector: Callable[[np.ndarray], Detections], classes: dict) -> None:
         self.detector, self.classes = detector, Classes(classes)
-        self.aperture = Aperture.of(**declared_input(detector))
+        self.input_spec = InputSpec.of(**declared_input(detector))
         self.calls = self.pixels = 0
 
     def __call__(self, crop: np.ndarray, least: float = 0.01, scale: int = 1) -> sv.Detections:
-        size = tuple(scale * side for side in self.aperture.view_size(*crop.shape[1::-1]))
+        size = tuple(scale * side for side in self.input_spec.view_size(*crop.shape[1::-1]))
         self.calls += 1
         self.pixels += size[0] * size[1]
         found = self.detector(resize(crop, size)).usable(size)

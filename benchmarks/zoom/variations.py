@@ -1,93 +1,99 @@
-"""Surveys as other kinds of detector would have made them, at no cost in detector calls.
-
-The shipped model must serve detectors that nobody here has run, so it is also fitted on these.
-"""
+"""Other kinds of detector and scene. The shipped model must serve those that nobody here has run."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
+import cv2
 import numpy as np
 
-from foveal import Detections, Look
-from foveal.calibration.survey import Survey
+from foveal import Detections, Gaze, Pack
 from foveal.geometry import boxes
 from foveal.labelled.data import Truth
-from foveal.retinas.zoom import magnification
+
+#: From the views of one call to what a detector finds in them.
+See = Callable[[Pack], Detections]
 
 
-def _mapped(survey: Survey, change: Callable[[Look], Detections]) -> Survey:
-    looks = {window: Look(look.gaze, change(look)) for window, look in survey.looks.items()}
-    return replace(survey, looks=looks)
-
-
-def thresholded(survey: Survey, least: float = 0.25) -> Survey:
+def thresholded(see: See, least: float) -> See:
     """A detector that drops its weak boxes and gives only the top class."""
 
-    def change(look: Look) -> Detections:
-        found = look.detections[look.detections.scores.max(axis=1) >= least]
+    def changed(pack: Pack) -> Detections:
+        found = see(pack)
+        found = found[found.scores.max(axis=1) >= least]
         top = found.scores == found.scores.max(axis=1, keepdims=True)
         return Detections(found.xyxy, found.scores * top, found.names)
 
-    return _mapped(survey, change)
+    return changed
 
 
-def undeclared(survey: Survey) -> Survey:
-    """A softmax detector behind a function that doesn't say what its scores are."""
-
-    def change(look: Look) -> Detections:
-        return Detections(look.detections.xyxy, look.detections.scores, look.detections.names)
-
-    return _mapped(survey, change)
-
-
-def simulated(survey: Survey, rng: np.random.Generator, expert: bool) -> Survey:
+def simulated(truth: Truth, names: list[str], size: tuple, rng: np.random.Generator) -> See:
     """A detector that finds each labelled object from some size on, with few false boxes.
 
-    An expert was trained on such scenes. The other kind hardly knows these objects, and finds
-    them by luck, and only when magnified. Sizes, scores and noise are drawn at random.
+    Most are experts, trained on such scenes, and some of those are flawless. The others hardly know
+    these objects, and find them by luck. Sizes, scores and noise are drawn at random.
     """
-    truth, names = survey.truth, list(survey.classes)
     xyxy = truth.xyxy[~truth.crowd]
     columns = np.array([names.index(label) for label in truth.labels], int)[~truth.crowd]
+    real, kind = len(xyxy), rng.choice(["flawless", "expert", "feeble"], p=[0.45, 0.4, 0.15])
+    noise = luck = 0 if kind == "flawless" else rng.uniform(0.2, 1)
+    ceiling, steepness = rng.uniform(0.65, 0.99), 30 if kind == "flawless" else rng.uniform(3, 10)
+    least = rng.choice([0.002, 0.02, 0.25, 0.25])
     # Decoys look like the objects from afar, and fade in a closer look.
-    real = len(xyxy)
-    models = rng.integers(real, size=rng.integers(2 * real + 4))
-    places = rng.uniform(0, survey.retina.size, (len(models), 2))
+    models = rng.integers(max(real, 1), size=rng.integers(int(noise * real) + 1))
+    places = rng.uniform(0, size, (len(models), 2))
     xyxy = np.vstack([xyxy, boxes.from_centres(places, boxes.sides(xyxy[models]))])
     columns = np.append(columns, columns[models])
     limit = np.append(np.ones(real), rng.beta(0.6, 2.5, len(models)))
-    if expert:
-        needed = 7 * 5 ** rng.random() * rng.lognormal(0, rng.uniform(0, 0.4), len(xyxy))
-        ceiling, steepness = rng.uniform(0.7, 0.99), rng.uniform(3, 10)
-        least, noise, luck = rng.choice([0.002, 0.02, 0.25]), *[rng.uniform(0, 1)] * 2
-    else:
-        needed = rng.uniform(2, 4) * np.median(boxes.sizes(xyxy)) * rng.lognormal(0, 0.5, len(xyxy))
-        ceiling, steepness, least, noise, luck = rng.uniform(0.5, 0.9), 3, 0.004, 0.7, 2
+    needed = 6 * 5 ** rng.random() * rng.lognormal(0, 0.4 * noise, len(xyxy))
+    if kind == "feeble" and real:
+        needed = rng.uniform(1, 3) * np.median(boxes.sizes(xyxy)) * rng.lognormal(0, 0.5, len(xyxy))
+        ceiling, steepness, least, luck = rng.uniform(0.5, 0.9), 3, 0.004, 2
+    faint = rng.uniform(0.01, 0.06) * (kind == "flawless" and least < 0.25)
 
-    def change(look: Look) -> Detections:
-        window, scale = np.array(look.gaze.window), magnification(look.gaze)
+    def view(gaze: Gaze) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        window = np.array(gaze.window)
+        scale = np.tile(gaze.view_size / boxes.sides(window), 2)
         seen = (boxes.clip(xyxy, window) - np.tile(window[:2], 2)) * scale
-        odds = (boxes.sizes(xyxy) * scale / needed) ** steepness
-        odds *= rng.lognormal(0, luck, len(odds))
-        in_view = boxes.areas(seen) > 0.25 * boxes.areas(xyxy * scale)
+        shown = boxes.sizes(xyxy * scale) / needed
+        odds = np.minimum(shown, 5) ** steepness * rng.lognormal(0, luck, len(xyxy))
         score = np.minimum(ceiling * odds / (1 + odds), limit / (1 + odds / 20 * (limit < 1)))
-        score *= in_view
+        score = np.maximum(score, faint * (shown > 1 / 3))
+        score *= boxes.areas(seen) > 0.25 * min(noise, 1) * boxes.areas(xyxy * scale)
         seen += rng.normal(0, noise, seen.shape) * (0.5 + 0.03 * boxes.sizes(seen))[:, None]
-        strays = rng.poisson(2 * noise)
-        centres = rng.uniform(0, look.gaze.view_size, (strays, 2))
+        strays = rng.poisson(2 * noise * np.prod(gaze.view_size) / 640**2)
+        centres = rng.uniform(0, gaze.view_size, (strays, 2))
         seen = np.vstack([seen, boxes.from_centres(centres, rng.uniform(8, 60, (strays, 2)))])
         score = np.append(score, rng.beta(0.4, 5, strays))
         labels = np.append(columns, rng.integers(len(names), size=strays))
-        scores = np.eye(len(names))[labels] * score[:, None]
-        return Detections(seen, scores, names)[score >= least].usable(look.gaze.view_size)
+        kept = score >= least
+        return boxes.clip(seen[kept], (0, 0, *gaze.view_size)), score[kept], labels[kept]
 
-    return replace(_mapped(survey, change), classes=names)
+    def see(pack: Pack) -> Detections:
+        seen, score, labels = zip(*map(view, pack.gazes), strict=True)
+        placed = [own + np.tile(slot[:2], 2) for own, slot in zip(seen, pack.slots, strict=True)]
+        scores = np.eye(len(names))[np.concatenate(labels)] * np.concatenate(score)[:, None]
+        return Detections(np.vstack(placed), scores, names)
+
+    return see
 
 
-def scattered(survey: Survey, rng: np.random.Generator) -> Survey:
-    """Simulated objects of one size, anywhere at all, as an expert sees them. Real ones gather."""
-    count, side = int(40 ** rng.random()), 14 * 12 ** rng.random()
-    extent = side * rng.lognormal(0, 0.15, (count, 2))
-    centres = rng.uniform(side, np.subtract(survey.retina.size, side), (count, 2))
-    truth = Truth(boxes.from_centres(centres, extent), ["thing"] * count, np.zeros(count, bool))
-    return simulated(replace(survey, truth=truth, classes=["thing"], overview=None), rng, True)
+def painted(ground: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, Truth]:
+    """Blobs of up to three sizes on an image, or on a plain ground. Some such scenes are empty.
+
+    They lie anywhere at all, where real objects gather, and small ones may lie on large ones.
+    """
+    size = np.array(ground.shape[1::-1])
+    pixels = ground.copy() if rng.random() < 0.5 else np.full_like(ground, rng.integers(60, 190))
+    groups = [np.zeros((0, 4))]
+    for side in sorted(9 * 90 ** rng.random(rng.choice([0, 1, 1, 1, 2, 2, 3])) ** 1.6)[::-1]:
+        count = int(min(200, size.prod() / side**2 / 8) ** rng.random())
+        extent = side * rng.lognormal(0, rng.uniform(0, 0.3), (count, 2))
+        if side > 200 and rng.random() < 0.3:  # lines
+            extent = np.column_stack([extent[:, 0] * 3, np.full(count, rng.uniform(8, 60))])
+        xyxy = boxes.from_centres(rng.uniform(0.05 * size, 0.95 * size, (count, 2)), extent)
+        xyxy = boxes.clip(xyxy, (0, 0, *size))
+        groups.append(xyxy[np.triu(boxes.iou(xyxy, xyxy), 1).max(axis=0, initial=0) < 0.2])
+        colour = rng.integers(0, 256, 3).tolist()
+        for x0, y0, x1, y1 in groups[-1].astype(int).tolist():
+            cv2.rectangle(pixels, (x0, y0), (x1, y1), colour, -1)
+    xyxy = np.vstack(groups)
+    return pixels, Truth(xyxy, ["thing"] * len(xyxy), np.zeros(len(xyxy), bool))

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from foveal.calibration.dirichlet import fit_dirichlet as fit_dirichlet
     from foveal.core.camera import Camera as Camera
     from foveal.core.detections import Detections as Detections
-    from foveal.core.record import Gaze as Gaze
+    from foveal.core.gazes import Gaze as Gaze
+    from foveal.core.packs import Pack as Pack
     from foveal.core.record import Look as Look
     from foveal.core.record import Objects as Objects
     from foveal.core.record import Progress as Progress
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from foveal.errors import FovealError as FovealError
     from foveal.evaluation.curves import evaluate as evaluate
     from foveal.explorer import Explorer as Explorer
-    from foveal.models.stored import Calibration as Calibration
+    from foveal.models.calibration import Calibration as Calibration
     from foveal.protocols import Belief as Belief
     from foveal.protocols import Choice as Choice
     from foveal.protocols import Policy as Policy
@@ -37,14 +38,15 @@ __version__ = "0.2.0"
 
 _MODULES = {
     "Belief": "protocols",
-    "Calibration": "models.stored",
+    "Calibration": "models.calibration",
     "Camera": "core.camera",
     "Choice": "protocols",
     "Detections": "core.detections",
     "Explorer": "explorer",
     "FixatingRetina": "retinas.fixating",
     "FovealError": "errors",
-    "Gaze": "core.record",
+    "Gaze": "core.gazes",
+    "Pack": "core.packs",
     "Look": "core.record",
     "Objects": "core.record",
     "Policy": "protocols",

@@ -13,6 +13,7 @@ import foveal
 from foveal import outputs
 from foveal.core.camera import Camera
 from foveal.core.classes import Classes
+from foveal.core.packs import Pack
 from foveal.core.record import Run
 from foveal.detectors import (
     DetectorSpec,
@@ -32,7 +33,7 @@ from foveal.errors import (
 )
 from foveal.explorer import Explorer
 from foveal.geometry.sphere import Placement
-from foveal.models.stored import Calibration
+from foveal.models.calibration import Calibration
 from foveal.outputs import Subject, result_json, saving
 from foveal.outputs.subject import OUTSIDE_THE_LOOP
 from foveal.protocols import Scene
@@ -176,6 +177,7 @@ class Pipeline:
             raise UsageError("panorama is True or False here; for a strip of one, give its span.")
         if options.get("camera") is not None:
             options["camera"] = str(Camera.of(options["camera"]))
+            options.setdefault("pack", False)
         trial: dict[str, Any] = options | ({"panorama": True} if span else {})
         self._trial = Explorer(TRIAL_SIZE, **trial)
         self._spec, self._threads = detector, threads
@@ -217,15 +219,17 @@ class Pipeline:
         if options["calibration"]:  # its file is read once
             options["calibration"] = self.calibration
         options.setdefault("valid", scene.valid)
+        options["pixels"] = scene.read
         options["panorama"] = bounds = self._bounds(scene, name, origin)
         camera = None
         if options["camera"]:
             camera = rig = SimulatedCamera(scene, options["camera"], panorama=bounds)
             options["clock"] = lambda: rig.seconds
         explorer = Explorer(scene.size, **options)
-        while gazes := explorer.ask(self._batch(len(explorer.looks))):
+        render = functools.partial(explorer.retina.render, scene)
+        while gazes := explorer.ask(self._batch(explorer.calls)):
             views = [
-                camera.capture(gaze)[1] if camera else explorer.retina.render(scene, gaze)
+                camera.capture(gaze)[1] if camera else Pack.of(gaze).render(render)
                 for gaze in gazes
             ]
             for gaze, view, found in zip(
@@ -275,8 +279,9 @@ def explore(
         detector: "detr", an ONNX or `.pt` file, a model's folder, a model of Ultralytics or
             `transformers`, or a function from an (H, W, 3) uint8 RGB array to `Detections`.
         name: what the result is saved under. The default is the file's name, or "image".
-        on_look: called after each look.
+        on_look: called after each call of the detector.
         options: those of `Explorer`, such as `classes`, `looks` and `recall`, and:
+            pack: on by default here, so that several windows share a call where that pays.
             bands: the red, green and blue bands, or one grey, numbered from 1.
             batch: the looks to choose and detect at once. By default batches grow from 1 to the
                 detector's own `batch_size`, which on a CPU is 1.
@@ -305,7 +310,9 @@ def defaults() -> dict[str, Any]:
     """Those of the options of `Explorer` that don't describe the scene."""
     parameters = inspect.signature(Explorer).parameters.values()
     given = (p for p in parameters if p.kind is p.KEYWORD_ONLY)
-    return {p.name: p.default for p in given if p.name not in ("valid", "clock")}
+    return {p.name: p.default for p in given if p.name not in ("valid", "pixels", "clock")} | {
+        "pack": True
+    }
 
 
 def _file_of(image: object) -> Path | None:

@@ -1,7 +1,6 @@
 """The loop: ask where to look, tell what was seen, stop."""
 
 import itertools
-import math
 import time
 from collections.abc import Callable, Sequence
 from numbers import Integral
@@ -10,27 +9,32 @@ from typing import Any, overload
 
 import numpy as np
 
-from foveal.beliefs.objects import Validity
+from foveal.beliefs.objects import Pixels
 from foveal.core.camera import Camera, CameraSpec
 from foveal.core.classes import Classes, ClassSpec
 from foveal.core.detections import Detections
-from foveal.core.record import Gaze, Look, Objects, Run, Size
+from foveal.core.gazes import AnyGaze, SphereGaze
+from foveal.core.input_spec import InputSpec
+from foveal.core.packs import Pack
+from foveal.core.record import Look, Objects, Run
 from foveal.core.threads import serial_algebra
 from foveal.errors import (
     InputError,
     UsageError,
+    as_wrong_call,
     check_flag,
     check_option,
     is_number,
     known_options,
     whole_number,
 )
+from foveal.geometry.boxes import Size
+from foveal.geometry.worlds import Validity
 from foveal.methods import assemble
 from foveal.methods.parts import BeliefSpec, PolicySpec, RetinaSpec, Setting
-from foveal.models.stored import Calibration
+from foveal.models.calibration import Calibration
 from foveal.policies.stopping import Stopping
 from foveal.protocols import Choice
-from foveal.retinas.aperture import Aperture
 
 
 class Explorer:
@@ -51,8 +55,11 @@ class Explorer:
         preset: "thesis" chooses those three as Simões (2021) prints them.
         calibration: a file from `foveal calibrate`, in place of the shipped one.
         seed: for the policies that draw at random, and for a fovea's first gaze.
-        input_size, any_shape: what the detector takes; see `Aperture`.
+        input_size, any_shape: what the detector takes; see `InputSpec`.
+        pack: `ask` gives a `Pack`, whose gazes share one call, in place of each gaze.
         valid: tells where the scene holds data; see `Scene.valid`.
+        pixels: reads the scene, as `Scene.read` does, so that the search can go to places that
+            look like its finds. Without it, the views that are told serve, though less well.
         panorama: True for an equirectangular scene, or the degrees (left, right, bottom, top)
             of one that is a part of the sphere, with the pitch and roll of one that is tilted.
             Gazes then have a `pose`.
@@ -80,7 +87,9 @@ class Explorer:
         seed: int = 0,
         input_size: int | Size = 640,
         any_shape: bool = False,
+        pack: bool = False,
         valid: Validity | None = None,
+        pixels: Pixels | None = None,
         panorama: bool | Sequence[float] | None = None,
         camera: CameraSpec = None,
         commit: str | None = None,
@@ -88,29 +97,35 @@ class Explorer:
     ) -> None:
         _check_parts(retina, belief, policy, preset, commit, calibration)
         check_flag("any_shape", any_shape)
+        check_flag("pack", pack)
         self._clock, self._started = clock, clock()
         self.camera = None if camera is None else Camera.of(camera)
+        if pack and self.camera:
+            raise UsageError("A camera takes one view at a time, so its views can't be packed.")
         if commit and not self.camera:
             raise UsageError("commit is for a camera, whose moves take time.")
-        aperture, bounds = Aperture.of(input_size, any_shape), None
+        input_spec, bounds = InputSpec.of(input_size, any_shape), None
         if self.camera or panorama not in (None, False):
             from foveal.methods import sphere
 
             bounds = sphere.bounds_of(panorama)
             if self.camera and size is None:
-                size = sphere.natural_size(self.camera, aperture, bounds)
+                size = sphere.natural_size(self.camera, input_spec, bounds)
         if size is None or np.shape(size) != (2,) or not all(_is_length(side) for side in size):
             raise UsageError(f"size is (width, height) in whole pixels, not {size!r}.")
         right = is_number(min_confidence) and 0 <= min_confidence <= 1
         check_option("min_confidence", min_confidence, right, "a number in 0..1")
         self.size = int(size[0]), int(size[1])
-        self.classes = Classes(classes)
         self.min_confidence = min_confidence
         self.stopping = Stopping(looks, recall, seconds, first)
         if isinstance(calibration, str | Path):
-            calibration = Calibration.load(calibration)
+            with as_wrong_call():
+                calibration = Calibration.load(calibration)
         rng = np.random.default_rng(whole_number("seed", seed, 0))
-        setting = Setting(self.size, aperture, self.classes, calibration, rng, valid, self.stopping)
+        self.classes = Classes(classes, calibration.aliases if calibration else None)
+        self._packs, self._gazes = pack, list[AnyGaze]()
+        scene = valid, pixels, pack, self.stopping, self._gazes
+        setting = Setting(self.size, input_spec, self.classes, calibration, rng, *scene)
         if bounds:
             chosen = retina or preset, belief, policy, commit
             parts = sphere.assemble(setting, bounds, self.camera, *chosen)
@@ -125,22 +140,27 @@ class Explorer:
             self._method["panorama"] = list(bounds)
         if self.camera:
             self._method["camera"] = str(self.camera)
-        if self._method and aperture.size != Aperture().size:
-            self._method["input_size"] = list(aperture.size)
+        if self._method and input_spec.size != InputSpec().size:
+            self._method["input_size"] = list(input_spec.size)
         self.looks: list[Look] = []
         #: Why the latest `ask` gave nothing: a key of `stopping.REASONS`.
         self.stopped: str | None = None
-        self._unreached: set[Gaze] = set()
+        self._unreached: set[AnyGaze | Pack] = set()
         self._asked = self._started
         self._round = 0.0
 
+    @property
+    def calls(self) -> int:
+        """Those of the detector so far."""
+        return self.looks[-1].call + 1 if self.looks else 0
+
     @overload
-    def ask(self) -> Gaze | None: ...
+    def ask(self) -> Any: ...
     @overload
-    def ask(self, count: int) -> list[Gaze]: ...
+    def ask(self, count: int) -> list[Any]: ...
     @serial_algebra()
-    def ask(self, count: int | None = None) -> Gaze | list[Gaze] | None:
-        """The next gaze, or None when the search is over.
+    def ask(self, count: int | None = None) -> Any:
+        """The next gaze, or with `pack` the next `Pack`; None when the search is over.
 
         With `count`, a list of up to that many that don't waste each other, which is empty when
         the search is over. Tell them all, in any order, before asking again.
@@ -149,16 +169,16 @@ class Explorer:
             whole_number("count", count, 1)
         self._asked = self._clock()
         choices = (c for c in self.policy.choose(self.belief) if c.gaze not in self._unreached)
-        gazes: list[Gaze] = []
-        for made in itertools.islice(itertools.count(len(self.looks)), count or 1):
+        gazes: list[Any] = []
+        for made in itertools.islice(itertools.count(self.calls), count or 1):
             reason = self.stopping.spent(made, self._asked - self._started + self._round)
             if not reason:
                 choice = next(choices, None)
-                reason = "exhausted" if choice is None else self._reason_to_skip(choice)
+                reason = self._reason_to_skip(choice)
                 if choice and self.camera and not reason:
                     reason = self._too_far(self.camera, [*gazes, choice.gaze])
                 if choice and not reason:
-                    gazes.append(choice.gaze)
+                    gazes.append(Pack.of(choice.gaze) if self._packs else choice.gaze)
             if reason:
                 break
         self.stopped = None if gazes else reason
@@ -167,13 +187,13 @@ class Explorer:
     @serial_algebra()
     def tell(
         self,
-        gaze: Gaze,
+        gaze: AnyGaze | Pack,
         detections: Detections,
         *,
-        reached: Gaze | None = None,
+        reached: AnyGaze | None = None,
         view: np.ndarray | None = None,
     ) -> None:
-        """Take in what the detector saw, with boxes in pixels of `gaze.view_size`.
+        """Take in what the detector saw in one call, with boxes in pixels of `gaze.view_size`.
 
         Args:
             reached: the gaze that a camera really got to, if not the one asked for.
@@ -183,21 +203,26 @@ class Explorer:
             raise InputError(
                 f"A detector must return foveal.Detections, not {type(detections).__name__}."
             )
-        actual = reached or gaze
-        if view is not None and np.shape(view) != (*actual.view_size[::-1], 3):
-            raise UsageError(f"view must be RGB of size {actual.view_size}, not {np.shape(view)}.")
-        if "panorama" in self._method:
-            yaw, pitch, fov = actual.pose
-            if not (math.isfinite(yaw) and abs(pitch) <= 180 and 0 < fov < 180):
-                raise UsageError(f"No view has the pan, tilt and degrees across {actual.pose}.")
-        look = Look(actual, detections.usable(actual.view_size))
-        self.belief.update(look, view)
-        self.looks.append(look)
-        if actual != gaze and hasattr(self.policy, "fell_short"):
-            self.policy.fell_short(self.belief, gaze)
-        elif actual != gaze:  # asking for it again would end in the same place
-            self._unreached.add(gaze)
+        pack, call = Pack.of(reached or gaze), self.calls
+        if view is not None and np.shape(view) != (*pack.view_size[::-1], 3):
+            raise UsageError(f"view must be RGB of size {pack.view_size}, not {np.shape(view)}.")
+        found = pack.split(detections.usable(pack.view_size))
+        looks = [
+            Look(each, own, self.retina.locate(each), call)
+            for each, own in zip(pack.gazes, found, strict=True)
+        ]
+        self.retell(looks, None if view is None else pack.views(view))
+        if reached and reached != gaze and not self._on_its_way(gaze):
+            self._unreached.add(gaze)  # asking for it again would end in the same place
         self._round = 0.0 if self.camera else self._clock() - self._asked
+
+    @serial_algebra()
+    def retell(self, looks: Sequence[Look], views: Sequence[np.ndarray] | None = None) -> None:
+        """Take in looks as a run has them, such as those of one call, with their views if any."""
+        for index, look in enumerate(looks):
+            self.belief.update(look, views[index] if views else None)
+            self.looks.append(look)
+            self._gazes.append(look.gaze)
 
     @property
     @serial_algebra()
@@ -209,21 +234,25 @@ class Explorer:
     def result(self) -> Run:
         """The run so far."""
         progress = self.belief.progress()
-        complete = self.stopped in ("covered", "exhausted") and progress.seen_sharply >= 1
-        missed = progress.expected_missed
-        if complete and missed is not None:
-            missed = 0.0
-        ending = self.stopped, missed, progress.seen_sharply
-        return Run(self.size, self.objects, tuple(self.looks), *ending, method=self._method)
+        ending = self.stopped, progress.expected_missed, progress.seen_sharply
+        looks, interval = tuple(self.looks), progress.missed_interval
+        return Run(
+            self.size, self.objects, looks, *ending, missed_interval=interval, method=self._method
+        )
 
-    def _too_far(self, camera: Camera, gazes: list[Gaze]) -> str | None:
+    def _on_its_way(self, goal: AnyGaze | Pack) -> bool:
+        if self.camera and isinstance(goal, SphereGaze):
+            return self.camera.made_headway(self._gazes, goal)
+        return False
+
+    def _too_far(self, camera: Camera, gazes: list[AnyGaze]) -> str | None:
         """The deadline, if the camera couldn't make these looks by then."""
-        latest = [look.gaze for look in self.looks[-1:]]
+        latest = self._gazes[-1:]
         ends = np.append(0, camera.timeline(latest + gazes))
         ending = self._asked - self._started + ends[-1] - ends[len(latest)]
-        return self.stopping.spent(len(self.looks) + len(gazes) - 1, ending)
+        return self.stopping.spent(self.calls + len(gazes) - 1, ending)
 
-    def _reason_to_skip(self, choice: Choice) -> str | None:
+    def _reason_to_skip(self, choice: Choice | None) -> str | None:
         if self.looks and self.stopping.needs_progress:
             return self.stopping.satisfied(self.belief.progress(), choice)
         return self.stopping.converged(choice)

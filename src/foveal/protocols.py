@@ -1,12 +1,20 @@
 """The parts of the loop. Anything with these methods plugs into `Explorer`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
-from foveal.core.record import Gaze, Look, Objects, Progress, Size, Window
+from foveal.core.gazes import AnyGaze
+from foveal.core.input_spec import InputSpec
+from foveal.core.packs import Pack
+from foveal.core.record import Look, Objects, Progress, Snapshot
+from foveal.geometry.boxes import Size, Window
+from foveal.geometry.transforms import Transform
+from foveal.geometry.worlds import World
+
+G = TypeVar("G", bound=AnyGaze, contravariant=True)
 
 
 @runtime_checkable
@@ -23,25 +31,39 @@ class Scene(Protocol):
         """Which of a window's (height, width) cells hold any data; None if all do."""
 
 
-class Retina(Protocol):
-    """Turns a gaze into the detector's input, and tells how sharply that shows each place."""
+class Retina(Protocol[G]):
+    """Turns a gaze into the detector's input, and tells where in the world that lies.
+
+    Attributes:
+        size: that of the scene.
+        native, closest: the resolution that counts as sharp, and the most that is of use. A
+            resolution is the resolved pixels of a view for each pixel of the scene.
+        even: whether a view is equally sharp all over.
+    """
+
+    size: Size
+    even: bool
 
     @property
     def name(self) -> str:
         """What a calibration knows it by."""
 
     @property
-    def size(self) -> Size:
-        """That of the scene."""
+    def input_spec(self) -> InputSpec: ...
 
-    def render(self, scene: Scene, gaze: Gaze) -> np.ndarray:
+    @property
+    def native(self) -> float: ...
+
+    @property
+    def closest(self) -> float: ...
+
+    @property
+    def world(self) -> World: ...
+
+    def render(self, scene: Scene, gaze: G) -> np.ndarray:
         """The view: uint8 RGB of `gaze.view_size`."""
 
-    def to_scene(self, gaze: Gaze, xyxy: np.ndarray) -> np.ndarray:
-        """Boxes in pixels of the view, (N, 4), in pixels of the scene."""
-
-    def resolution(self, gazes: Sequence[Gaze], points: np.ndarray) -> np.ndarray:
-        """Resolved pixels for each scene pixel, (len(gazes), N), at (N, 2) points in view."""
+    def locate(self, gaze: G) -> Transform: ...
 
 
 class Belief(Protocol):
@@ -54,12 +76,16 @@ class Belief(Protocol):
 
     def progress(self) -> Progress: ...
 
+    def snapshot(self) -> Snapshot:
+        """For the replay, which asks only the beliefs that it can make anew by name."""
+        return Snapshot.of(self.objects())
+
 
 @dataclass(frozen=True)
 class Choice:
-    """A gaze, and whether it is worth its call to someone who set no budget."""
+    """A call's gaze or gazes, and whether it is worth making to someone who set no budget."""
 
-    gaze: Gaze
+    gaze: AnyGaze | Pack
     worthwhile: bool = True
 
 

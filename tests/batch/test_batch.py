@@ -8,7 +8,7 @@ import spots
 import foveal
 from foveal.batch import explore_many, job
 from foveal.errors import UsageError
-from foveal.models.stored import shipped
+from foveal.models.calibration import shipped
 
 NAMES = ["a.jpg", "a.png", "x/a.png", "y/a.png"]
 

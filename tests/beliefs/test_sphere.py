@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from foveal.beliefs.cube import Atlas
 from globes import SIZE, Globe, apart, direction, strewn
 
 from foveal import Detections, Explorer
-from foveal.beliefs.cube import Atlas
 
 
 def watch(globe, poses, **options):

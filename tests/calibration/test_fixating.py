@@ -3,17 +3,17 @@ import json
 import blocks
 import numpy as np
 import pytest
+from foveal.calibration.glimpses import Viewing
 from PIL import Image
 
 import foveal
 from foveal import Calibration, Detections, Look
 from foveal.calibration.fixating import matched_boxes, view_image
-from foveal.calibration.glimpses import Viewing
 from foveal.errors import InputError, UsageError
 from foveal.geometry import boxes
 from foveal.labelled.data import Truth
+from foveal.models.calibration import shipped
 from foveal.models.dirichlet import ScoreModel
-from foveal.models.stored import shipped
 from foveal.retinas.named import FIXATING, fixating_retina
 
 OPTIONS = {"detector": blocks.detect, "retina": "laplacian"}

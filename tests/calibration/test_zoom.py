@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
+from foveal.calibration.survey import Survey, survey
 from worlds import scattered
 
 from foveal import Calibration, Detections, Look
 from foveal.calibration.objects import fit_object_model
-from foveal.calibration.survey import Survey, survey
+from foveal.core.input_spec import InputSpec
 from foveal.labelled.data import Truth
+from foveal.models.calibration import shipped
 from foveal.models.objects import ObjectModel
-from foveal.models.stored import shipped
-from foveal.retinas.aperture import Aperture
 from foveal.sources import open_scene
 
 SIZE = (1600, 1000)
@@ -20,7 +20,7 @@ def blank():
     """The gazes of a survey."""
     nothing = Detections([], [], ["person"])
     scene = open_scene(np.zeros((*SIZE[::-1], 3), np.uint8))
-    return survey(scene, lambda _: nothing, Aperture())
+    return survey(scene, lambda _: nothing, InputSpec())
 
 
 def fitted(blank, worlds, truths):

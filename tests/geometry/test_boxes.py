@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from foveal.core.input_spec import InputSpec
 from foveal.geometry import boxes
-from foveal.retinas.aperture import Aperture
 from foveal.retinas.zoom import ZoomRetina, tiles
 
 
@@ -17,15 +17,17 @@ def test_iou_agrees_with_counting_pixels():
     assert boxes.touching(xyxy, xyxy[0]).tolist() == counted[0].nonzero()[0].tolist()
 
 
-@pytest.mark.parametrize("aperture", [Aperture(), Aperture((640, 384)), Aperture(any_shape=True)])
-def test_a_view_maps_back_onto_its_window_and_keeps_to_the_budget(aperture):
-    retina = ZoomRetina((4000, 3000), aperture)
+@pytest.mark.parametrize(
+    "input_spec", [InputSpec(), InputSpec((640, 384)), InputSpec(any_shape=True)]
+)
+def test_a_view_maps_back_onto_its_window_and_keeps_to_the_budget(input_spec):
+    retina = ZoomRetina((4000, 3000), input_spec)
     for window in [(0, 0, 4000, 3000), (17, 900, 318, 2001)]:
         gaze = retina.gaze(window)
         assert retina.to_scene(gaze, np.array([[0, 0, *gaze.view_size]]))[0] == pytest.approx(
             window
         )
-        assert np.prod(gaze.view_size) <= 1.005 * np.prod(aperture.size)
+        assert np.prod(gaze.view_size) <= 1.005 * np.prod(input_spec.size)
 
 
 @pytest.mark.parametrize("size, tile, count", [((3840, 2160), 640, 32), ((3840, 2160), 416, 84)])

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
+from foveal.beliefs.chart import Chart
+from foveal.policies.zoom import foresight
 from worlds import UHD, World, scattered
 
 from foveal import Detections, Explorer, Gaze, explore
-from foveal.beliefs.chart import Chart
+from foveal.core.input_spec import InputSpec
 from foveal.errors import UsageError
 from foveal.geometry import boxes
 from foveal.policies.windows import lattices
-from foveal.policies.zoom import foresight
-from foveal.retinas.aperture import Aperture
 from foveal.retinas.zoom import ZoomRetina, magnification, tiles
 
 POLICIES = ["information", "random", "raster"]
@@ -110,7 +110,7 @@ def test_a_gaze_that_the_camera_misses_is_not_asked_for_again():
 
 
 def test_the_best_window_is_that_of_a_plain_search():
-    chart, retina = Chart((0, 0, 1500, 900), Aperture()), ZoomRetina((1500, 900))
+    chart, retina = Chart((0, 0, 1500, 900), InputSpec()), ZoomRetina((1500, 900))
     values = np.random.default_rng(0).random((chart.rows, chart.columns), np.float32) ** 8
     for lattice in lattices(chart, retina):
         sums = {

@@ -5,20 +5,20 @@ import json
 import os
 import time
 from collections import Counter
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import foveal
 from foveal import api, outputs
 from foveal.batch.inputs import Item
+from foveal.core.input_spec import InputSpec
 from foveal.core.threads import usable_cores
 from foveal.detectors import DetectorSpec, declared_input, identity_of
 from foveal.errors import FovealError, InputError, UsageError, as_wrong_call, describe
-from foveal.models.stored import SHIPPED
+from foveal.models.calibration import SHIPPED
 from foveal.outputs import Subject, saving
 from foveal.protocols import Scene
-from foveal.retinas.aperture import Aperture
 from foveal.retinas.zoom import tiles
 from foveal.sources.file import checked_kind
 from foveal.storage import receipts
@@ -111,7 +111,7 @@ class Job:
         """All but the image that a result depends on."""
         calibration = self.pipeline.calibration
         settings = api.defaults() | {"input_size": None} | self.pipeline.options
-        settings["calibration"] = calibration and asdict(calibration)
+        settings["calibration"] = calibration and calibration.as_dict()
         declared = {}
         if not isinstance(self.detector, str | os.PathLike):  # a file's identity covers these
             detector = self.pipeline.detector
@@ -211,7 +211,7 @@ def _stable_repr(value: object) -> Any:
 
 
 def _summarised(outcome: Outcome, subject: Subject) -> Outcome:
-    run, tile = subject.run, Aperture.of(subject.settings.get("input_size", 640)).size
+    run, tile = subject.run, InputSpec.of(subject.settings.get("input_size", 640)).size
     count = len(tiles(run.size, tile))
     return replace(
         outcome,

@@ -1,87 +1,106 @@
-"""What one chart holds, what further looks at it would bring, and how true that has proved."""
+"""What further looks at a block would bring, and how true such forecasts have proved."""
 
+import math
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from foveal.beliefs.chart import Chart
-from foveal.beliefs.evidence import Residents, Tally
-from foveal.core.record import FOUND
-from foveal.models.objects import LEAST_STEP, reach_basis
+from foveal.beliefs.blocks import Block
+from foveal.models.objects import LEAST_STEP, cell_basis, track_basis
+from foveal.models.regression import Features
 
-#: The fitted rates count for as much as this much information from the scene itself.
-PRIOR_WEIGHT = 0.5
-#: What is left of the older evidence after a look, for the overall and the recent factor.
-MEMORY = np.array([1, 0.85])
-
-
-@dataclass(frozen=True, eq=False)
-class Verdict:
-    """One chart's tracks, with their features, their confidences and the chart's tally."""
-
-    here: Residents
-    features: np.ndarray
-    confidence: np.ndarray
-    tally: Tally
+#: The fitted rates count for as much as this much gain in the scene itself: overall, and for one
+#: size of view against the others.
+PRIOR_GAIN, PRIOR_GAIN_BY_SHARE = 1.0, 3.0
+#: No cell or track is expected to gain more than the exponential of this in one look.
+MOST_GAIN = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Forecast:
-    """The fitted model's view of a chart, at the time of `verdict` and `seen`.
+    """The fitted model's view of a block at one time.
 
     Attributes:
-        information: (cells,) the expected sum of the squared changes in confidence that looking
-            everywhere would cause, which is the fall in the Brier score. A new, sure object is 1.
-        doubt: the part of its sum that is in tracks, and not in objects with no track yet.
-        reach: (4, cells), see `ObjectModel`.
-        cued: whether the detector has given any weak boxes.
+        seen: the block's map at that time. Like all here, it is relative to the native resolution.
+        by_cell, by_track: the coefficients of `cell_basis` and of `track_basis`.
+        cells: for each track, the cell in which a look would settle it.
+        resolution, size: for each track; see `track_basis`.
+        finds: a map of the summed confidence of its tracks.
+        missed: the objects that looking everywhere would add, in the cells that have been in view.
+        areas: that of the cells that have been in view, and of those seen sharply.
     """
 
-    chart: Chart
-    verdict: Verdict
+    block: Block
+    native: float
+    closest: float
     seen: np.ndarray
-    information: np.ndarray
-    doubt: float
-    reach: np.ndarray
-    cued: bool
+    by_cell: dict[str, np.ndarray]
+    by_track: dict[str, np.ndarray]
+    cells: np.ndarray
+    resolution: np.ndarray
+    size: np.ndarray
+    finds: np.ndarray
+    missed: float
+    areas: np.ndarray
 
-    def remaining(self, needed: float) -> np.ndarray:
-        """The information, that in cells not yet seen this sharply, their area, and `doubt`."""
-        blurred = self.seen * LEAST_STEP < needed
-        area = self.chart.valid[blurred].sum(dtype=float)
-        sums = self.information.sum(), self.information @ blurred, area
-        return np.array([*sums, self.doubt], float)
+    def gain(self, resolution: np.ndarray | float, share: float) -> np.ndarray:
+        """The expected gain in each cell, from a view that takes a `share` of the input.
 
-    def gain(self, resolution: np.ndarray) -> np.ndarray:
-        """The information from each cell, (looks, cells), at resolutions that broadcast to that."""
-        resolution = resolution.astype(np.float32)
-        basis = reach_basis(resolution, self.seen)
-        share = np.exp(np.minimum(sum(map(np.multiply, self.reach, basis)), 0.5))
-        return share * self.information * (resolution > LEAST_STEP * self.seen)
+        Args:
+            resolution: one for all cells, a map, or (looks, cells).
+        """
+        zoom = np.maximum(resolution / self.native, 1e-3, dtype=np.float32)
+        gain = _rate(self.by_cell, cell_basis(zoom, self.seen, share))
+        at_tracks = zoom[..., self.cells] if zoom.ndim else zoom
+        of_tracks = _rate(self.by_track, track_basis(at_tracks, self.resolution, share, self.size))
+        np.add.at(gain.T, self.cells, of_tracks.T)
+        return gain * self.block.area * (zoom > LEAST_STEP * self.seen)
+
+    @cached_property
+    def worth(self) -> np.ndarray:
+        """The gain in each cell from a sharp look."""
+        return np.maximum(self.gain(self.native, 1), self.gain(self.closest, 1))
 
 
-class Luck:
-    """A Gamma posterior on the factor by which a scene's information differs from the forecast."""
+def _rate(coefficients: dict[str, np.ndarray], basis: Features) -> np.ndarray:
+    exponent = sum(values * basis[name] for name, values in coefficients.items() if name in basis)
+    return np.exp(np.minimum(exponent, MOST_GAIN, dtype=np.float32))
+
+
+class RateCorrection:
+    """Gamma posteriors on the factor by which this scene's gains differ from the forecasts.
+
+    Each size of view has its own, so a detector that does badly on small views is soon given none.
+    """
 
     def __init__(self) -> None:
-        self._gathered, self._expected, self._finds = np.zeros((3, 2))
+        #: By share of the input, the gain that was had and the gain that was forecast.
+        self._sums: dict[float, np.ndarray] = defaultdict(lambda: np.zeros(2))
 
-    def factors(self) -> np.ndarray:
-        """Over the whole search, and over its last few looks."""
-        return (PRIOR_WEIGHT + self._gathered) / (PRIOR_WEIGHT + self._expected)
+    def add(self, share: float, gained: float, expected: float) -> None:
+        self._sums[share] += gained, expected
 
-    def yields(self) -> np.ndarray:
-        """The objects found for each unit of information forecast, over the same two spans."""
-        return (PRIOR_WEIGHT + np.maximum(self._finds, 0)) / (PRIOR_WEIGHT + self._expected)
+    @property
+    def overall(self) -> float:
+        gained, expected = PRIOR_GAIN + sum(self._sums.values(), np.zeros(2))
+        return float(gained / expected)
 
-    def settle(self, forecast: Forecast, now: Verdict, tracks: int) -> None:
-        """Compare a forecast with what the looks since then have brought."""
-        before = np.zeros(tracks, np.float32)
-        before[forecast.verdict.here.rows] = forecast.verdict.confidence
-        before = before[now.here.rows]
-        gathered = ((now.confidence - before) ** 2).sum()
-        finds = np.count_nonzero(now.confidence >= FOUND) - np.count_nonzero(before >= FOUND)
-        expected = forecast.gain(np.maximum(forecast.chart.seen, 1e-3)).sum()
-        self._gathered = self._gathered * MEMORY + gathered
-        self._expected = self._expected * MEMORY + expected
-        self._finds = self._finds * MEMORY + finds
+    def relative(self, share: float) -> float:
+        """That of one size of view, over `overall`."""
+        gained, expected = self._sums[share]
+        return float(
+            (PRIOR_GAIN_BY_SHARE + gained) / (PRIOR_GAIN_BY_SHARE + self.overall * expected)
+        )
+
+
+def missed_interval(mean: float, surprise: float) -> tuple[float, float]:
+    """The 90% interval of a count whose log rate is itself in doubt.
+
+    The count is Poisson about a log-normal rate. Its σ is that of held-out scenes, and grows with
+    `surprise`, the log of the factor by which this scene has belied the forecasts.
+    """
+    spread = 1.645 * math.hypot(0.7, 0.5 * surprise)
+    low, high = mean * math.exp(-spread), mean * math.exp(spread)
+    return max(math.floor(low - math.sqrt(low)), 0), max(round(high + math.sqrt(high)), mean)

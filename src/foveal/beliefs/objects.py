@@ -1,239 +1,302 @@
-"""The object belief, a Poisson multi-Bernoulli: tracks, each real with some chance, and a
-density of objects not yet found."""
+"""The object belief: tracks, each real with some chance, and a forecast of what a look would add.
 
-import functools
-import operator
+It serves every retina, which it knows only by the transforms of its looks.
+"""
+
+import math
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from foveal.beliefs import evidence
-from foveal.beliefs.chart import Chart, divide
-from foveal.beliefs.confidence import confidence_of
-from foveal.beliefs.evidence import USUAL_SIZE, Habits, Residents, Tally
-from foveal.beliefs.forecast import Forecast, Luck, Verdict
-from foveal.beliefs.tracks import DUPLICATE, Tracks
-from foveal.core.classes import Classes
-from foveal.core.record import FOUND, Look, Objects, Progress, Size, Window
+from foveal.beliefs import appearance, features
+from foveal.beliefs.blocks import Block
+from foveal.beliefs.features import BlockTracks
+from foveal.beliefs.forecast import Forecast, RateCorrection, missed_interval
+from foveal.beliefs.statistics import DetectorTraits, Statistics
+from foveal.core.classes import MANY, Classes
+from foveal.core.gazes import AnyGaze
+from foveal.core.record import FOUND, Look, Objects, Progress, Snapshot
 from foveal.geometry import boxes
-from foveal.models.objects import LEAST_STEP, REACH_FEATURES, ObjectModel
+from foveal.geometry.boxes import OUTWARD, Size, Window
+from foveal.geometry.worlds import Raster, Validity
+from foveal.models.objects import LEAST_STEP, ObjectModel
+from foveal.models.regression import Features, predict, sigmoid
 from foveal.protocols import Retina
-from foveal.retinas.aperture import Aperture
+from foveal.tracking.fusion import Fuser
 
-#: See `Scene.valid`.
-Validity = Callable[[Window, Size], np.ndarray | None]
+#: See `Scene.read`.
+Pixels = Callable[[Window, Size], np.ndarray]
 
-#: A sharper look leaves this share of the older cues under it.
-CUE_MEMORY = 0.2
-#: A scene is seen sharply once its small objects would be found with this chance.
-SHARP = 0.75
-#: After so many looks one more chart is forecast anew, in turn, so that what the scene has
+#: A box counts as a large object from this share of the input's side, and from this score.
+LARGE_SIZE, LARGE_SCORE = 0.15, 0.25
+#: After so many forecasts one more block is forecast anew, in turn, so that what the scene has
 #: taught reaches all of them.
 TURN = 4
 
 
+@dataclass(frozen=True, eq=False)
+class TrackScores:
+    """A block's tracks, with their features and confidences."""
+
+    here: BlockTracks
+    features: Features
+    confidence: np.ndarray
+    statistics: Statistics
+
+
 class ObjectBelief:
-    """A look costs the same in a scene of any size: it changes only the charts that it touches,
-    and those are worked out again only when they are read.
+    """A look costs the same in a scene of any size. It changes only the blocks that it touches,
+    and those are worked out again when they are next read, so once for all the views of a call.
 
     Args:
-        closest: the highest resolution that the retina gives.
-        valid: tells which places hold data. The others count as seen.
-    """
+        valid: tells which places hold data.
+        pixels: reads a flat scene, for its appearance. Without it, that comes from the views.
 
-    #: The tracks' and cells' features behind the latest forecast, which calibration fits to.
-    latest_features: tuple[np.ndarray, np.ndarray]
+    Attributes:
+        gazes, calls: those of the looks so far.
+        viewed: the blocks that have been in view.
+    """
 
     def __init__(
         self,
-        retina: Retina,
+        retina: Retina[Any],
         classes: Classes,
         model: ObjectModel,
-        aperture: Aperture,
-        closest: float,
         valid: Validity | None = None,
+        pixels: Pixels | None = None,
     ) -> None:
-        self.retina, self.classes, self.model = retina, classes, model
-        self.aperture, self.closest, self._valid = aperture, closest, valid
-        self.tracks, self.regions = self._lay_out()
-        #: The regions of which most has been in view.
-        self.glanced: set[int] = set()
-        self._bounds = np.array(self.regions)
-        self._areas = boxes.areas(self._bounds.astype(float))
-        self._habits = Habits()
-        self.luck = Luck()
-        # By region. A chart is made when first needed; the rest is dropped when it is outdated.
-        self._charts: dict[int, Chart] = {}
-        self._verdicts: dict[int, Verdict] = {}
-        self._forecasts: dict[int, Forecast] = {}
-        self._current: set[int] = set()
+        self.retina, self.world, self.classes, self.model = retina, retina.world, classes, model
+        self._valid, self._pixels = valid, pixels
+        self.gazes: list[AnyGaze] = []
+        self.calls = 0
+        self.viewed: set[int] = set()
+        self.rates = RateCorrection()
+        self._side = retina.input_spec.side / retina.native
+        self._regions = np.array([grid.region for grid in self.world.grids])
+        self._areas = np.array([len(grid) for grid in self.world.grids], float)
+        self._fuser, self._traits = Fuser(model.detection.weight), DetectorTraits()
+        #: For each look that was taken in, its place in `gazes`. One that repeats another's gaze
+        #: and boxes tells nothing new.
+        self._places: dict[tuple[AnyGaze, int], int] = {}
+        self._raster = Raster(self.world)
+        self._moments: appearance.Moments | None = None
+        self._totals: Statistics | None = None
+        self._confidence = np.zeros(0, np.float32)
+        self._blocks: dict[int, Block] = {}
+        self._scores: dict[int, TrackScores] = {}
+        self._forecasts: dict[int, tuple[Forecast, np.ndarray, np.ndarray]] = {}
+        self._unscored: set[int] = set()
+        self._outdated: set[int] = set()
+        self._turns = 0
 
-    def chart(self, index: int) -> Chart:
-        if index not in self._charts:
-            self._charts[index] = chart = Chart(self.regions[index], self.aperture)
-            mask = self._valid and self._valid(chart.region, (chart.columns, chart.rows))
-            if mask is not None:
-                chart.valid = mask.ravel().astype(np.float32)
-                chart.seen[chart.valid == 0] = self.closest
-                self._areas[index] *= chart.valid.mean()
-        return self._charts[index]
+    def block(self, index: int) -> Block:
+        if index not in self._blocks:
+            self._blocks[index] = Block(
+                self.world.grids[index], self.world.area(index, self._valid)
+            )
+            self._areas[index] = self._blocks[index].area.sum(dtype=float)
+            self._unscored.add(index)
+        return self._blocks[index]
 
-    def holds_data(self, window: Window) -> bool:
-        charts = map(self.chart, boxes.touching(self._bounds, window).tolist())
-        return any(chart.valid[chart.cells_in(window)].any() for chart in charts)
+    def needs_overview(self, index: int) -> bool:
+        """Whether most of a block of a flat scene has yet to be seen. One with no data never does,
+        and is never laid out in cells."""
+        if index not in self._blocks and self._valid:
+            mask = self._valid(self.world.grids[index].region, (1, 1))
+            if mask is not None and not mask.any():
+                self._areas[index] = 0
+                return False
+        block = self.block(index)
+        return bool(2 * block.viewed.sum() < block.area.sum())
 
     def update(self, look: Look, view: np.ndarray | None = None) -> None:
-        scores = self.classes.pool(look.detections)
-        self._habits.note(look.detections)
-        outdated = self._mark_charts(look, scores, view)
-        changed = self.tracks.update(look, scores)
-        if len(self.regions) > 1:
-            outdated += self._holding(changed)
-        for index in outdated:
-            self.chart(index)
-            self._verdicts.pop(index, None)
-        self._current.difference_update(outdated)
-        turn, pause = divmod(len(self.tracks.gazes), TURN)
-        if not pause:
-            self._current.discard(turn % len(self.regions))
-
-    def verdict(self, index: int) -> Verdict:
-        if index not in self._verdicts:
-            chart, tracks = self.chart(index), self.tracks
-            here = Residents.of(chart, tracks)
-            features = evidence.track_features(chart, tracks, here, self._habits)
-            confidence = confidence_of(self.model.existence, features)
-            confidence *= 1 - tracks.crowding[here.rows, DUPLICATE]
-            tally = Tally.of(chart, tracks, here, confidence)
-            self._verdicts[index] = Verdict(here, features, confidence, tally)
-        return self._verdicts[index]
-
-    def totals(self) -> Tally:
-        return functools.reduce(operator.add, (self.verdict(i).tally for i in self._charts))
-
-    def forecasts(self) -> dict[int, Forecast]:
-        """By region, for those that have had a glance."""
-        if outdated := sorted(self.glanced - self._current):
-            totals = self.totals()
-            for index in outdated:
-                if index in self._forecasts:
-                    self.luck.settle(self._forecasts[index], self.verdict(index), self.tracks.count)
-                self._forecasts[index] = self._forecast(
-                    self.chart(index), self.verdict(index), totals
-                )
-            self._current.update(outdated)
-        return self._forecasts
-
-    def _forecast(self, chart: Chart, verdict: Verdict, totals: Tally) -> Forecast:
-        here, confidence, habits = verdict.here, verdict.confidence, self._habits
-        of_tracks = evidence.doubt_features(self.tracks, here, confidence, habits)
-        of_cells = evidence.cell_features(chart, self.tracks, here, confidence, totals, habits)
-        self.latest_features = of_tracks, of_cells
-        doubt = confidence * (1 - confidence) * np.exp(self.model.doubt(of_tracks)[0])
-        information = np.exp(self.model.density(of_cells)[0]) + chart.gather(here.cells, doubt)
-        reach = self.model.reach(of_cells[:REACH_FEATURES])
-        seen = chart.seen.copy()
-        information *= chart.valid
-        return Forecast(chart, verdict, seen, information, doubt.sum(), reach, habits.gives_cues)
+        key = look.gaze, hash(look.detections.xyxy.tobytes())
+        if key not in self._places:
+            scores = self.classes.pool(look.detections)
+            self._traits.note(look.detections)
+            changed = self._fuser.update(look, scores, self.classes.wanted)
+            touched = self._mark_blocks(look, scores, view)
+            if len(self._regions) > 1:
+                points = np.tile(boxes.centres(changed), 2) + OUTWARD / 2
+                touched.update(*(j.tolist() for _, j in boxes.overlaps(points, self._regions)))
+            self._unscored |= touched
+            self._outdated |= touched
+            self._places[key] = len(self.gazes)
+        self.gazes.append(look.gaze)
+        self.calls = look.call + 1
 
     def confidence(self) -> np.ndarray:
         """By track."""
-        confidence = np.zeros(self.tracks.count, np.float32)
-        for verdict in map(self.verdict, self._charts):
-            confidence[verdict.here.rows] = verdict.confidence
-        return confidence
+        self._confidence = np.pad(
+            self._confidence, (0, len(self._fuser.tracks) - len(self._confidence))
+        )
+        for index in sorted(self._unscored):
+            self._score(index)
+        self._unscored.clear()
+        return self._confidence
+
+    def scores(self, index: int) -> TrackScores:
+        self.block(index)
+        if self._unscored:
+            self.confidence()
+        return self._scores[index]
+
+    def features(self, index: int) -> tuple[Features, Features]:
+        """What a block's forecast is made from: the features of its cells, and of its tracks."""
+        scores, totals = self.scores(index), self._totals
+        assert totals
+        shared = {**self._context(), **features.of_scene(totals)}
+        here, confidence, detection = scores.here, scores.confidence, self.model.detection
+        of_cells = features.of_cells(here, confidence, totals, self._moments, detection)
+        of_doubts = features.of_doubts(here, confidence)
+        return {**shared, **of_cells}, {**shared, **scores.features, **of_doubts}
+
+    def forecast(self, index: int) -> Forecast:
+        if index in self._outdated or index not in self._forecasts:
+            self._correct_rates(index)
+            scores = self.scores(index)
+            self._forecasts[index] = self._forecast(index), scores.here.ids, scores.confidence
+            self._outdated.discard(index)
+        return self._forecasts[index][0]
+
+    def forecasts(self) -> dict[int, Forecast]:
+        """By block, for those that have been in view."""
+        if self._outdated & self.viewed:
+            self._turns += 1
+            if self._turns % TURN == 0:
+                self._outdated.add(self._turns // TURN % len(self._regions))
+        return {index: self.forecast(index) for index in sorted(self.viewed)}
 
     def objects(self, min_confidence: float = 0.0) -> Objects:
-        return self.tracks.objects(self.confidence(), min_confidence)
-
-    def outlook(self) -> tuple[float, np.ndarray]:
-        """The information left in the charts that have had a glance, and the search's features."""
-        remaining, luck = self._remaining(), np.append(self.luck.factors(), self.luck.yields())
-        totals, confidence = self.totals(), self.confidence()
-        features = evidence.search_features(remaining, totals, confidence, luck, self._habits)
-        return remaining[0], features
+        confidence, tracks = self.confidence(), self._fuser.tracks
+        ids = ((confidence >= min_confidence) & (confidence > 0)).nonzero()[0]
+        ids = ids[np.argsort(-confidence[ids], kind="stable")]
+        (xyxy, angles), scores = self.world.to_image(tracks.xyxy[ids]), tracks.scores[ids]
+        places = np.array(list(self._places.values()), int)
+        objects = Objects(
+            xyxy=xyxy,
+            labels=[self.classes.labels[column] for column in tracks.label[ids]],
+            confidence=confidence[ids].astype(float),
+            distribution=scores / scores.sum(axis=1, keepdims=True, dtype=float),
+            names=tuple(self.classes.labels),
+            looks=[tuple(dict.fromkeys(places[s[:, 0]].tolist())) for s in tracks.sources(ids)],
+            angles=angles,
+        )
+        return objects[boxes.areas(xyxy) > 0]
 
     def progress(self) -> Progress:
-        confidence = self.confidence()
+        forecasts, confidence = self.forecasts(), self.confidence()
         found, best = int(np.count_nonzero(confidence >= FOUND)), float(confidence.max(initial=0))
-        if not self.glanced:
-            return Progress(found, 0.0, best, float(self._is_blank()))
-        information, features = self.outlook()
-        missed = information * np.exp(self.model.shortfall(features).item())
-        # Charts with no overview yet are taken to be like the others.
-        glanced = self._glanced_share()
-        missed += (found + missed) * max(1 / glanced - 1, 0)
-        cells = sum(forecast.chart.valid.sum(dtype=float) for forecast in self._forecasts.values())
-        sharp = round(glanced, 9) * (1 - self._remaining()[2] / cells)
-        return Progress(found, float(missed), best, float(sharp))
-
-    def _remaining(self) -> np.ndarray:
-        """See `evidence.search_features`."""
-        needed = self.needed_resolution()
-        return np.sum(
-            [forecast.remaining(needed) for forecast in self.forecasts().values()], axis=0
+        # What has not been in view is taken to be like the rest.
+        whole = self._areas.sum()
+        viewed, sharp = sum((f.areas for f in forecasts.values()), np.zeros(2))
+        missed = sum(f.missed for f in forecasts.values()) * math.sqrt(self.rates.overall)
+        missed += (found + missed) * max(whole / viewed - 1, 0) if viewed else 0
+        interval = missed_interval(missed, math.log(self.rates.overall))
+        return Progress(
+            found, float(missed), best, round(sharp / whole, 9) if whole else 1, interval
         )
 
-    def needed_resolution(self) -> float:
-        """The resolution at which to look everywhere, in steps of √2.
+    def snapshot(self, maps: bool = True) -> Snapshot:
+        tracks = self._fuser.tracks
+        xyxy, _ = self.world.to_image(tracks.xyxy)
+        confidence = self.confidence() * (boxes.areas(xyxy) > 0)
+        snapshot = Snapshot(confidence, tracks.sightings, tracks.label, xyxy, tracks.scores)
+        if maps:
+            worth = {index: forecast.worth for index, forecast in self.forecasts().items()}
+            snapshot.maps["worth"] = self._raster.draw(worth)
+        return snapshot
 
-        It suits the smaller of the objects found, and is never less than the scene's own, as
-        large finds don't rule out small objects.
-        """
-        verdicts = map(self.verdict, self._charts)
-        sizes = np.concatenate([[], *(v.here.log_size[v.confidence >= FOUND] for v in verdicts)])
-        quartile = len(sizes) // 4
-        small = np.exp(np.partition(sizes, quartile)[quartile]) if len(sizes) else USUAL_SIZE
-        steps = max(round(2 * np.log2(self.model.detection.size_for(SHARP) / small)), 0)
-        return min(2 ** (steps / 2), self.closest)
+    def _context(self) -> Features:
+        return {**vars(self._traits), "many_classes": self.classes.wanted > MANY}
 
-    def _lay_out(self) -> tuple[Tracks, list[Window]]:
-        """The tracks, and the regions that get a chart each."""
-        tracks = Tracks(self.retina, self.classes, self.model.sharpness)
-        return tracks, divide(self.retina.size, self.aperture)
-
-    def _is_blank(self) -> bool:
-        return not self._areas.any()
-
-    def _glanced_share(self) -> float:
-        return self._areas[sorted(self.glanced)].sum() / self._areas.sum()
-
-    def _holding(self, changed: np.ndarray) -> list[int]:
-        """The regions that these tracks may lie in."""
-        xyxy = self.tracks.xyxy[changed]
-        reach = (*xyxy[:, :2].min(axis=0, initial=1e9), *xyxy[:, 2:].max(axis=0, initial=0))
-        return boxes.touching(self._bounds, reach).tolist()
-
-    def _mark_charts(self, look: Look, scores: np.ndarray, view: np.ndarray | None) -> list[int]:
-        """Show a look to the charts that it touches, and return their regions."""
-        gaze = look.gaze
-        touched = boxes.touching(self._bounds, gaze.window).tolist()
-        centres = boxes.centres(self.retina.to_scene(gaze, look.detections.xyxy))
-        for index in touched:
-            chart = self.chart(index)
-            cells = chart.cells_in(gaze.window)
-            (resolution,) = self.retina.resolution([gaze], chart.centres(cells))
-            if view is not None and len(cells) == len(chart.seen) and not chart.textured:
-                chart.describe(view, gaze.window)
-            self._mark(chart, cells, resolution, centres, look, scores)
-            if 2 * np.count_nonzero(chart.visits * chart.valid) > chart.valid.sum():
-                self.glanced.add(index)
+    def _mark_blocks(self, look: Look, scores: np.ndarray, view: np.ndarray | None) -> set[int]:
+        """Show a look to the blocks that it touches, and return them."""
+        transform, found = look.transform, look.detections
+        xyxy, best = transform.to_world(found.xyxy), scores.max(axis=1, initial=0)
+        large = (boxes.sizes(xyxy) > LARGE_SIZE * self._side) & (best > LARGE_SCORE)
+        blur = 1 - self.model.detection(boxes.sizes(found.xyxy) / 2)
+        cues = np.sqrt(scores[:, self.classes.wanted :].max(axis=1, initial=0)) * blur
+        touched = set()
+        for index in self.world.near(transform):
+            block = self.block(index)
+            cells, resolution, weights = block.grid.under(transform)
+            if block.area[cells].any():
+                touched.add(index)
+                block.show(
+                    cells, resolution, weights, self.retina.input_spec.share(look.gaze.view_size)
+                )
+                block.add_cues(boxes.centres(xyxy), cues)
+                if large.any():
+                    block.add_large(xyxy[large], best[large])
+                if self.retina.even and not block.described[cells].all():
+                    self._describe(block, cells, look, view)
+        self.viewed |= touched
         return touched
 
-    def _mark(
-        self,
-        chart: Chart,
-        cells: np.ndarray,
-        resolution: np.ndarray,
-        centres: np.ndarray,
-        look: Look,
-        scores: np.ndarray,
+    def _describe(
+        self, block: Block, cells: np.ndarray, look: Look, view: np.ndarray | None
     ) -> None:
-        """Record how sharply a look showed some cells, and the cues of its boxes at `centres`."""
-        chart.cues[cells[resolution > LEAST_STEP * chart.seen[cells]]] *= CUE_MEMORY
-        chart.seen[cells] = np.maximum(chart.seen[cells], resolution)
-        chart.visits[cells] += 1
-        # Any small box is a cue, since a blurred object is often taken for something else.
-        blur = 1 - self.model.detection(boxes.sizes(look.detections.xyxy) / 2)
-        weights = np.sqrt(scores[:, self.classes.wanted :].max(axis=1, initial=0)) * blur
-        chart.cues += chart.gather(chart.cell_of(centres), weights * chart.holds(centres))
+        if self._pixels:
+            cells = np.arange(len(block.grid))
+            texels = self._pixels(block.grid.region, appearance.texel_size(block.grid))
+        elif view is not None:
+            texels = appearance.texels_from_view(block.grid, look.transform, view)
+        else:
+            return
+        self._moments = block.describe(cells[~block.described[cells]], texels, self._moments)
+
+    def _score(self, index: int) -> None:
+        block, tracks, native = self.block(index), self._fuser.tracks, self.retina.native
+        here = BlockTracks.of(block, tracks, native, self._side)
+        own = {**features.of_tracks(here), **self._context()}
+        odds = predict(self.model.existence, own, len(here.ids))["level"]
+        self._confidence[here.ids] = confidence = sigmoid(odds) * (1 - tracks.duplicate[here.ids])
+        sums = Statistics.of(block, tracks, here.ids, here.cells, here.log_size, confidence, native)
+        self._totals = sums if self._totals is None else self._totals + sums
+        if index in self._scores:
+            self._totals -= self._scores[index].statistics
+        self._scores[index] = TrackScores(here, own, confidence, sums)
+
+    def _forecast(self, index: int) -> Forecast:
+        scores, model, retina = self.scores(index), self.model, self.retina
+        here, block = scores.here, scores.here.block
+        of_cells, of_tracks = self.features(index)
+        live = (scores.confidence > 0).nonzero()[0]
+        by_track = predict(model.track_gain, of_tracks, len(here.ids))
+        missed = np.exp(predict(model.missed, of_cells, len(block.grid))["level"])
+        viewed, reached = block.viewed, block.seen * LEAST_STEP
+        return Forecast(
+            block=block,
+            native=retina.native,
+            closest=retina.closest,
+            seen=block.seen / retina.native,
+            by_cell=predict(model.cell_gain, of_cells, len(block.grid)),
+            by_track={name: values[live] for name, values in by_track.items()},
+            **{name: values[live] for name, values in here.placing().items()},
+            finds=block.grid.gather(here.cells, scores.confidence),
+            missed=float(missed @ (viewed * (reached < retina.closest))),
+            areas=np.array(
+                [
+                    viewed.sum(dtype=float),
+                    (viewed * (reached >= min(retina.native, retina.closest))).sum(dtype=float),
+                ]
+            ),
+        )
+
+    def _correct_rates(self, index: int) -> None:
+        """Compare a block's last forecast with what the looks since then have brought."""
+        scores = self.scores(index)
+        recent, scores.here.block.recent = scores.here.block.recent, {}
+        if index not in self._forecasts or not recent:
+            return
+        forecast, ids, confidence = self._forecasts[index]
+        before = np.zeros(len(self._confidence), np.float32)
+        before[ids] = confidence
+        change = (scores.confidence - before[scores.here.ids]) ** 2
+        for share, (resolution, weights) in recent.items():
+            weights = weights * (forecast.seen > 0)
+            expected = forecast.gain(resolution, share) @ weights
+            self.rates.add(share, change @ (weights[scores.here.cells] > 0), expected)

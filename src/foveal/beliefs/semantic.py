@@ -4,12 +4,14 @@ import numpy as np
 
 from foveal.beliefs import fusion
 from foveal.beliefs.fusion import PRIOR
-from foveal.beliefs.grid import Grid
 from foveal.core.classes import Classes
 from foveal.core.detections import Detections
-from foveal.core.record import FOUND, Gaze, Look, Objects, Progress, Size
+from foveal.core.gazes import FixatedGaze
+from foveal.core.record import FOUND, Look, Objects, Progress, Snapshot
 from foveal.errors import UsageError, unknown_name, whole_number
 from foveal.geometry import boxes
+from foveal.geometry.boxes import Size
+from foveal.geometry.grid import Grid
 from foveal.models.dirichlet import ScoreModel, on_simplex, scores_by
 from foveal.retinas.fixating import FixatingRetina, one_or_two
 
@@ -73,11 +75,13 @@ class SemanticMap:
         self.model = model if modelled else None
         self.grid = Grid(retina.size, (columns, rows))
         self.classes = classes or Classes()
-        self.gazes: list[Gaze] = []
+        self.gazes: list[FixatedGaze] = []
         #: For each look, the cells that it updated.
         self.updated: list[np.ndarray] = []
         self.names = self.model.names if self.model else ()
         self._partial = False
+        #: For `snapshot`, the row of each rectangle that there has been, by its label and box.
+        self._rows: dict[tuple[float, ...], int] = {}
         if self.dirichlet:
             self.state = np.full((len(self.grid), len(self.names) + 1), PRIOR)
         else:
@@ -95,10 +99,11 @@ class SemanticMap:
         return fusion.with_background(np.exp(self.state))
 
     def update(self, look: Look, view: np.ndarray | None = None) -> None:
+        assert isinstance(look.gaze, FixatedGaze)
         found = detected(look)
         self._partial |= found.partial
         self._learn(found.names)
-        xyxy = self.retina.to_scene(look.gaze, found.xyxy)
+        xyxy = look.transform.to_world(found.xyxy)
         touched = self.grid.touched(xyxy)
         if len(found):
             (distance,) = self.retina.distance([look.gaze], boxes.centres(xyxy))
@@ -146,6 +151,19 @@ class SemanticMap:
         nearest = self.retina.distance(self.gazes, self.grid.centres).min(axis=0, initial=np.inf)
         found, best = int((confidence >= FOUND).sum()), float(confidence.max(initial=0))
         return Progress(found, None, best, float((nearest <= SHARP).mean()))
+
+    def snapshot(self) -> Snapshot:
+        """A rectangle keeps its row while it keeps its outline and label."""
+        now = Snapshot.of(self.objects())
+        keys = np.column_stack([now.label, now.xyxy]).tolist()
+        rows = [self._rows.setdefault(tuple(key), len(self._rows)) for key in keys]
+        known = np.array(list(self._rows)).reshape(-1, 5)
+        confidence, sightings = np.zeros((2, len(known)))
+        scores = np.zeros((len(known), now.scores.shape[1]))
+        confidence[rows], sightings[rows], scores[rows] = now.confidence, now.sightings, now.scores
+        cells = {"label": self.labels(), "share": self.shares().max(axis=1, initial=0)}
+        maps = {name: values.reshape(self.grid.shape[::-1]) for name, values in cells.items()}
+        return Snapshot(confidence, sightings, known[:, 0].astype(int), known[:, 1:], scores, maps)
 
     def _learn(self, names: tuple[str, ...]) -> None:
         """Make room for classes that the detector hadn't named before."""

@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from foveal.calibration.scope import labels_for, spread
+import numpy as np
+
+from foveal.calibration.scope import labels_for, report_unknown, spread, unknown_classes
 from foveal.core import names
-from foveal.core.classes import ClassSpec
-from foveal.detectors import DetectorSpec, load_detector
+from foveal.core.classes import Classes, ClassSpec
+from foveal.detectors import DetectorSpec, load_detector, name_of
 from foveal.errors import InputError, known_options, whole_number
 from foveal.labelled.data import Truth
-from foveal.models.stored import Calibration
+from foveal.models.calibration import Calibration, shipped_model
 from foveal.retinas.named import FIXATING, fixating_retina
 from foveal.sources import list_images, open_scene
 
@@ -45,32 +47,51 @@ def calibrate(
         track: wraps the list of images, to show progress.
         on_error: hears of an image that can't be read, which is then left out.
     """
-    zoom = names.known("retina", retina, ["zoom", *FIXATING]) == "zoom"
-    if zoom:
+    from foveal.calibration import fixating, zoom
+    from foveal.calibration.aliases import fit_aliases
+    from foveal.calibration.objects import fit_corrections
+
+    zooms = names.known("retina", retina, ["zoom", *FIXATING]) == "zoom"
+    if zooms:
         names.settings_of(retina, {})
     else:
         fixating_retina(retina, (640, 480))  # refuses wrong settings before any work is done
-    images = (ZOOM_IMAGES if zoom else FIXATING_IMAGES) if images is None else images
+    images = (ZOOM_IMAGES if zooms else FIXATING_IMAGES) if images is None else images
     for name, value, least in (("images", images, 1), ("gazes", gazes, 1), ("seed", seed, 0)):
         whole_number(name, value, least)
     found: list[tuple[Path, Truth | None]]
     detect = load_detector(detector)
-    if labelled := labels_for(folder, detect, classes):
+    if labelled := labels_for(folder, detect, classes, learnable=True):
         classes, found = labelled.classes, [(image.path, image.truth) for image in labelled.images]
     else:
         found = [(path, None) for path in list_images(folder)]
     if not found:
         raise InputError(f"{folder} holds no images.")
+    unknown = unknown_classes(labelled, detect) if labelled else {}
+    if known := getattr(detect, "names", None):
+        Classes(classes, unknown).check(known)
     sample = track(spread(found, images))
-    if on_error:
-        sample = _readable(sample, on_error)
-    if zoom:
-        from foveal.calibration.zoom import calibrate_zoom
+    sample = _readable(sample, on_error) if on_error else sample
 
-        return calibrate_zoom(sample, detect, classes, seed)
-    from foveal.calibration.fixating import calibrate_fixating
-
-    return calibrate_fixating(sample, detect, retina, gazes, classes, seed)
+    rollouts: list[Any] = []
+    count = 0
+    for count, (path, truth) in enumerate(sample, 1):
+        rng = np.random.default_rng([seed, count - 1])
+        if zooms:
+            rollouts += zoom.roll_out(path, truth, detect, classes, unknown, rng)
+        else:
+            rollouts.append(fixating.roll_out(path, truth, detect, retina, gazes, rng, classes))
+    if not rollouts:
+        raise InputError("There is no image with data in it to calibrate on.")
+    scores = None if zooms else fixating.fit_scores(rollouts)
+    aliases, retina = fit_aliases(rollouts, unknown), rollouts[0].retina.name
+    report_unknown(
+        [label for label in unknown if label not in aliases], len(Classes(classes).pools)
+    )
+    rng = np.random.default_rng(seed)
+    corrections = fit_corrections(rollouts, shipped_model(retina), unknown | aliases, rng)
+    source = f"{count} images, {'with their own labels' if labelled else 'model-labelled'}"
+    return Calibration(name_of(detect), retina, source, corrections, None, aliases, scores)
 
 
 def _readable(

@@ -1,36 +1,45 @@
-"""Calibrating a retina with a fovea to one detector: the thesis's model, and the default's."""
+"""The rollouts of a retina with a fovea, and the thesis's observation model fitted to them."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from foveal.beliefs.semantic import detected
 from foveal.calibration.dirichlet import fit_score_model
-from foveal.calibration.glimpses import Viewing, fit_glimpse_model, replays_of
+from foveal.calibration.rollouts import Rollout, class_names
 from foveal.core.classes import Classes, ClassSpec
 from foveal.core.detections import Detector
+from foveal.core.input_spec import InputSpec
 from foveal.core.record import FOUND, Look
-from foveal.detectors import declared_input, name_of
+from foveal.detectors import declared_input
 from foveal.errors import InputError
 from foveal.geometry import boxes
+from foveal.geometry.transforms import Transform
 from foveal.labelled.data import Truth
 from foveal.models.dirichlet import ScoreModel, scores_by
-from foveal.models.glimpses import GlimpseModel
-from foveal.models.stored import Calibration, shipped
-from foveal.policies.fixations import lattice
-from foveal.retinas.aperture import Aperture
+from foveal.retinas.fixating import FixatingRetina
 from foveal.retinas.named import fixating_retina
 from foveal.sources import open_scene
 
+#: An image with this many looks has been seen nearly everywhere.
+THOROUGH = 24
 #: §3.1: a box is of a labelled object if their IoU is above this.
 MATCHED = 0.3
 #: The model has 7 K² numbers for K classes.
 MOST_CLASSES = 400
 
 
-def view_image(
+@dataclass(frozen=True, eq=False)
+class FixatedRollout(Rollout):
+    """`guessed` is what the detector was sure of in the sharp image, if that has no labels."""
+
+    retina: FixatingRetina
+    guessed: Truth | None = None
+
+
+def roll_out(
     path: Path,
     truth: Truth | None,
     detector: Detector,
@@ -38,27 +47,29 @@ def view_image(
     gazes: int,
     rng: np.random.Generator,
     classes: ClassSpec = None,
-) -> Viewing:
+) -> FixatedRollout:
     """Look at `gazes` points of an image's lattice, drawn at random.
 
     An image without labels takes one more call, on its sharp field, whose sure boxes stand in
     for labels in the thesis's model.
     """
-    scene = open_scene(path)
-    input_size = input_size_of(detector)
+    scene, input_size = open_scene(path), input_size_of(detector)
     eye = fixating_retina(retina, scene.size, input_size=input_size)
-    everywhere = lattice(eye)
-    chosen = [everywhere[i] for i in rng.permutation(len(everywhere))[:gazes]]
-    looks = [Look(g, detector(eye.render(scene, g)).usable(g.view_size)) for g in chosen]
+    chosen = [eye.lattice[i] for i in rng.permutation(len(eye.lattice))[:gazes]]
+    looks = [
+        Look(gaze, detector(eye.render(scene, gaze)).usable(gaze.view_size), eye.locate(gaze), call)
+        for call, gaze in enumerate(chosen)
+    ]
     eye.release()
+    rollout = FixatedRollout(eye, looks, classes, truth, len(looks) >= THOROUGH)
     if truth is not None:
-        return Viewing(eye, looks, truth, classes)
-    window, size = chosen[0].window, Aperture.of(input_size).view_size(*eye.field)
+        return rollout
+    window, size = chosen[0].window, InputSpec.of(input_size).view_size(*eye.field)
     sharp = detector(scene.read(window, size)).usable(size)
     sharp = sharp[sharp.scores.max(axis=1, initial=0) >= FOUND]
     labels = [sharp.names[row.argmax()] for row in sharp.scores]
-    xyxy = sharp.xyxy / np.tile(np.divide(size, eye.field), 2) + np.tile(window[:2], 2)
-    return Viewing(eye, looks, None, classes, Truth(xyxy, labels, np.zeros(len(labels), bool)))
+    xyxy = Transform.crop(window, size, scene.size).to_world(sharp.xyxy)
+    return replace(rollout, guessed=Truth(xyxy, labels, np.zeros(len(labels), bool)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,35 +83,37 @@ class Matches:
     target: np.ndarray
 
 
-def matched_boxes(viewings: Sequence[Viewing], names: tuple[str, ...]) -> Matches:
+def matched_boxes(rollouts: Sequence[FixatedRollout], names: tuple[str, ...]) -> Matches:
     """Of a label that pools several classes, the true one is taken to be that of most score."""
     parts = [(np.zeros((0, len(names))), np.zeros(0, int), np.zeros(0), np.zeros(0, int))]
-    for viewing in viewings:
-        truth, pools = viewing.truth or viewing.guessed, Classes(viewing.classes).pools
+    for rollout in rollouts:
+        truth, pools = rollout.truth or rollout.guessed, Classes(rollout.classes).pools
         if not (truth and truth.labels and names):
             continue
         groups = ({member.casefold() for member in pools.get(k, [k])} for k in truth.labels)
         allowed = np.array([[name.casefold() in group for name in names] for group in groups])
-        for look in viewing.looks:
+        for look in rollout.looks:
             found = detected(look)
-            xyxy = viewing.retina.to_scene(look.gaze, found.xyxy)
+            xyxy = look.transform.to_world(found.xyxy)
             fit = boxes.iou(xyxy, truth.xyxy) * (~truth.crowd & allowed.any(axis=1))
             rows = fit.max(axis=1) > MATCHED
             scores, target = scores_by(found, names)[rows], fit[rows].argmax(axis=1)
-            (distance,) = viewing.retina.distance([look.gaze], boxes.centres(xyxy[rows]))
+            (distance,) = rollout.retina.distance([look.gaze], boxes.centres(xyxy[rows]))
             true = np.where(allowed[target], scores, -1).argmax(axis=1)
             parts.append((scores, true, distance, target))
     return Matches(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def fit_scores(viewings: Sequence[Viewing]) -> ScoreModel:
-    """The foveal observation model."""
-    names = _names(viewings)
-    found = matched_boxes(viewings, names)
+def fit_scores(rollouts: Sequence[FixatedRollout]) -> ScoreModel | None:
+    """The foveal observation model; None for a detector of too many classes."""
+    names = class_names(rollouts)
+    if len(names) > MOST_CLASSES:
+        return None
+    found = matched_boxes(rollouts, names)
     if not len(found.true):
         remedy = (
             "Check that the labels are named as the detector's classes are."
-            if any(viewing.truth for viewing in viewings)
+            if any(rollout.truth for rollout in rollouts)
             else "They have no labels, so use some in which the detector finds objects."
         )
         raise InputError(
@@ -108,38 +121,6 @@ def fit_scores(viewings: Sequence[Viewing]) -> ScoreModel:
             f"fit. {remedy}"
         )
     return fit_score_model(found.scores, found.true, found.distance, names)
-
-
-def calibrate_fixating(
-    images: Iterable[tuple[Path, Truth | None]],
-    detector: Detector,
-    retina: str,
-    gazes: int,
-    classes: ClassSpec = None,
-    seed: int = 0,
-) -> Calibration:
-    """Fit both models on `gazes` looks at each image."""
-    if names := getattr(detector, "names", None):
-        Classes(classes).check(names)
-    viewings = [
-        view_image(path, truth, detector, retina, gazes, np.random.default_rng([seed, i]), classes)
-        for i, (path, truth) in enumerate(images)
-    ]
-    models = {}
-    if len(_names(viewings)) <= MOST_CLASSES:
-        models["scores"] = fit_scores(viewings).to_dict()
-    start = shipped("glimpses").model("glimpses", GlimpseModel.from_dict)
-    rng = np.random.default_rng(seed)
-    models["glimpses"] = fit_glimpse_model(replays_of(viewings, rng), start, rng).to_dict()
-    kind = "with their own labels" if any(v.truth for v in viewings) else "model-labelled"
-    source = f"{len(viewings)} images, {kind}"
-    return Calibration(name_of(detector), viewings[0].retina.name, source, models)
-
-
-def _names(viewings: Sequence[Viewing]) -> tuple[str, ...]:
-    """Every class that the detector named."""
-    lists = dict.fromkeys(look.detections.names for one in viewings for look in one.looks)
-    return tuple(dict.fromkeys(name for listed in lists for name in listed))
 
 
 def input_size_of(detector: Detector) -> int | tuple[int, int]:

@@ -1,69 +1,88 @@
-"""Fitting the object model to surveys."""
+"""Fitting the object model to rollouts, for any retina."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Literal
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
-from foveal.calibration import regression
-from foveal.calibration.regression import Samples
-from foveal.calibration.rehearsal import Rehearsal
-from foveal.calibration.survey import Survey
-from foveal.core.classes import Classes
+from foveal.calibration import regression, samples
+from foveal.calibration.regression import Link, Samples
+from foveal.calibration.rollouts import Rollout
+from foveal.core.classes import Aliases, Classes
 from foveal.core.record import FOUND
 from foveal.geometry import boxes
 from foveal.models.objects import DetectionCurve, ObjectModel
-from foveal.retinas.zoom import magnification
+from foveal.models.regression import Regression
 
-#: Hidden units, when a model is fitted from nothing. The forecasts carry over to other kinds of
-#: scene better without any.
-HIDDEN = {"existence": 12, "doubt": 0, "density": 0, "reach": 0, "shortfall": 0}
-#: The precision of the prior on weights: about zero from nothing, or about the start's.
-STIFFNESS = {"existence": 60.0, "doubt": 10.0, "density": 30.0, "reach": 10.0, "shortfall": 10.0}
-#: The share of looks made at a zoom drawn at random, so that every zoom gives samples.
-WANDERING = 0.3
+#: Hidden units, when a part is fitted from nothing.
+HIDDEN = {"existence": 10, "track_gain": 6, "cell_gain": 6, "missed": 4}
+#: The precision of the prior on its weights then, and on those of a correction.
+STIFFNESS = {"existence": 20.0, "track_gain": 3.0, "cell_gain": 5.0, "missed": 10.0}
+CORRECTION_STIFFNESS = 6.0
 #: A box of this score counts as a detection, for the chance of detection.
 DETECTED = 0.25
 #: The ranges of the detection curve's log r½ and log k, and of the ceiling over it.
-LOWEST, HIGHEST = np.array([1, 0, 0.05]), np.array([6, 2, 1])
+CURVE_BOUNDS = Bounds([1, 0, 0.05], [6, 2, 1])
 
 
-def fit_object_model(
-    surveys: list[Survey], start: ObjectModel, rng: np.random.Generator, *, afresh: bool = False
+def fit_model(
+    rollouts: Sequence[Rollout], start: ObjectModel, rng: np.random.Generator
 ) -> ObjectModel:
-    """Fit each part in turn, on searches rehearsed with the parts fitted before it.
+    """A model from nothing. `start` gives its detection curve, and ranks tracks for their labels."""
+    return _fit(rollouts, start, {}, rng, correct=False)
 
-    The weights are drawn towards `start`'s, so a few images are enough, unless `afresh`.
-    """
 
-    def refit(part: str, parts: list[Samples]) -> ObjectModel:
-        if not any(len(samples.weights) for samples in parts):
-            return model
-        samples = Samples.join(parts)
-        first = regression.blank(samples, HIDDEN[part], rng) if afresh else getattr(start, part)
-        link: Literal["logit", "log"] = "logit" if part == "existence" else "log"
-        fitted: Any = regression.fit(first, samples, link, STIFFNESS[part], anchored=not afresh)
-        return replace(model, **{part: fitted})
+def fit_corrections(
+    rollouts: Sequence[Rollout], model: ObjectModel, aliases: Aliases, rng: np.random.Generator
+) -> ObjectModel:
+    """What to add to a model. The prior holds it near nothing, so a few images are enough."""
+    if rollouts[0].retina.even:
+        sightings = np.hstack([_sightings(each, model, aliases) for each in _judged(rollouts)])
+        model = replace(model, detection=fit_detection_curve(model.detection, *sightings))
+    return _fit(rollouts, model, aliases, rng, correct=True)
 
-    def rehearsals(chosen: list[Survey], wandering: float) -> Iterator[Rehearsal]:
-        return (Rehearsal(survey, model, rng, wandering) for survey in chosen)
 
-    # Where any labels exist, they alone say what is true.
-    judged = [survey for survey in surveys if survey.truth] or surveys
-    sightings = np.hstack([_sightings(survey, start) for survey in judged])
-    model = replace(start, detection=fit_detection_curve(start.detection, *sightings))
-    model = refit("existence", [s for r in rehearsals(judged, WANDERING) for s in r.existence()])
+def fit_part(
+    name: str, parts: list[Samples], base: tuple[Regression, ...], rng: np.random.Generator
+) -> tuple[Regression, ...]:
+    """A correction to `base`, or with no base a part from nothing."""
+    link: Link = "logit" if name == "existence" else "log"
+    if not (parts := [part for part in parts if len(part)]):
+        return ()
+    if base:
+        parts = [part.given(base) for part in parts]
+        return (regression.fit(regression.neutral(base[0]), parts, link, CORRECTION_STIFFNESS),)
+    return (
+        regression.fit(regression.blank(parts, HIDDEN[name], rng), parts, link, STIFFNESS[name]),
+    )
 
-    doubt, density = [], []
-    for rehearsal in rehearsals(surveys, WANDERING):
-        doubt += rehearsal.doubt()
-        density += rehearsal.density()
-    model = refit("doubt", doubt)
-    model = refit("density", density)
-    model = refit("reach", [s for r in rehearsals(surveys, WANDERING) for s in r.reach()])
-    return refit("shortfall", [s for r in rehearsals(surveys, 0) for s in r.shortfall()])
+
+def _fit(
+    rollouts: Sequence[Rollout],
+    start: ObjectModel,
+    aliases: Aliases,
+    rng: np.random.Generator,
+    correct: bool,
+) -> ObjectModel:
+    """The confidences first, and then the forecasts of how those change."""
+    base = start if correct else ObjectModel(start.detection)
+    tracks = [
+        samples.existence(each, each.belief(start, aliases), rng) for each in _judged(rollouts)
+    ]
+    existence = fit_part("existence", [s for own in tracks for s in own], base.existence, rng)
+    model = replace(start, existence=base.existence + existence)
+    taught = [samples.forecasts(each, each.belief(model, aliases), rng) for each in rollouts]
+    forecasts = {
+        name: fit_part(name, [s for own in taught for s in own[name]], vars(base)[name], rng)
+        for name in taught[0]
+    }
+    return ObjectModel(start.detection, existence, **forecasts)
+
+
+def _judged(rollouts: Sequence[Rollout]) -> Sequence[Rollout]:
+    """Where any labels exist, they alone say what is true."""
+    return [each for each in rollouts if each.truth] or rollouts
 
 
 def fit_detection_curve(
@@ -77,27 +96,26 @@ def fit_detection_curve(
         likelihood = weights @ np.log(np.where(detected, chance, 1 - chance))
         return float(20 * ((x[:2] - centre) ** 2).sum() - likelihood)
 
-    best = minimize(cost, (LOWEST + HIGHEST) / 2, bounds=Bounds(LOWEST, HIGHEST)).x
+    best = minimize(cost, np.append(centre, 0.5), bounds=CURVE_BOUNDS).x
     return DetectionCurve(*np.exp(best[:2]).round(3).tolist())
 
 
-def _sightings(survey: Survey, model: ObjectModel) -> np.ndarray:
+def _sightings(rollout: Rollout, model: ObjectModel, aliases: Aliases) -> np.ndarray:
     """(3, N): for each object in each look that held it, its size there, whether it was
-    detected, and the survey's weight."""
-    classes, parts = Classes(survey.classes), []
-    if truth := survey.truth:
+    detected, and the rollout's weight."""
+    classes, parts = Classes(rollout.classes, aliases), []
+    if truth := rollout.truth:
         wanted = [not classes.pools or label in classes.pools for label in truth.labels]
         found = truth.xyxy[np.array(wanted, bool) & ~truth.crowd]
     else:
-        belief = survey.belief(model)
-        for look in survey.looks.values():
+        belief = rollout.belief(model, aliases)
+        for look in rollout.looks:
             belief.update(look)
         found = belief.objects(FOUND).xyxy
-    for window, look in survey.looks.items():
-        scores = classes.pool(look.detections)[:, : classes.wanted].max(axis=1, initial=0)
-        seen = survey.retina.to_scene(look.gaze, look.detections.xyxy[scores >= DETECTED])
-        held = found[boxes.shared_area(found, np.array(window)) > 0.99 * boxes.areas(found)]
-        detected = (boxes.iou(held, seen) > 0.5).any(axis=1)
-        size = boxes.sizes(held) * magnification(look.gaze)
-        parts.append([size, detected, np.full_like(size, survey.weight)])
+    for look in rollout.looks:
+        view, scores = look.transform, classes.pool(look.detections)[:, : classes.wanted]
+        seen = view.to_world(look.detections.xyxy[scores.max(axis=1, initial=0) >= DETECTED])
+        held = found[boxes.shared_area(found, view.window) > 0.99 * boxes.areas(found)]
+        size = boxes.sizes(held) * view.zoom
+        parts.append([size, ~boxes.unmatched(held, seen), np.full_like(size, rollout.weight)])
     return np.hstack(parts)

@@ -1,107 +1,137 @@
 """Fitting a `Regression` by maximum a posteriori."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from scipy.optimize import minimize
 
-from foveal.models.regression import Regression, sigmoid
+from foveal.models.regression import Features, Regression, predict, sigmoid
+
+Link = Literal["logit", "log"]
+#: The basis of a model that has one output.
+PLAIN: Features = {"level": 1}
 
 
 @dataclass(frozen=True)
 class Samples:
-    """Cases to fit, one column each.
+    """N cases to fit.
 
     Attributes:
-        features: (F, N).
-        targets: (O, N) chances or counts; (1, N) with a basis.
-        weights: (N,).
-        basis: (O, N). If given, the outputs are its coefficients, and their sum is one predictor.
-        offset: (N,) added to the predictor.
+        targets, weights: (N,). A target is a chance or a count.
+        basis: the outputs are its coefficients, and their sum is the predictor.
+        offset: added to the predictor.
     """
 
-    features: np.ndarray
+    features: Features
     targets: np.ndarray
     weights: np.ndarray
-    basis: np.ndarray | None = None
-    offset: np.ndarray | None = None
+    basis: Features
+    offset: np.ndarray
 
-    @classmethod
-    def join(cls, parts: list["Samples"]) -> "Samples":
-        columns = zip(*(vars(part).values() for part in parts), strict=True)
-        return cls(*(None if c[0] is None else np.hstack(c, dtype=np.float32) for c in columns))  # type: ignore[arg-type]
+    def __len__(self) -> int:
+        return len(self.targets)
 
+    def __getitem__(self, rows: np.ndarray) -> "Samples":
+        def pick(values: Features) -> Features:
+            return {k: v[rows] if isinstance(v, np.ndarray) else v for k, v in values.items()}
 
-def thinned(
-    chance: np.ndarray, rng: np.random.Generator, weight: float = 1.0
-) -> tuple[np.ndarray, np.ndarray]:
-    """The indices of cases kept, each by its own chance, and weights that keep sums unbiased."""
-    keep = (rng.random(len(chance)) < chance).nonzero()[0]
-    return keep, weight / chance[keep]
+        kept = self.targets[rows], self.weights[rows]
+        return Samples(pick(self.features), *kept, pick(self.basis), self.offset[rows])
 
+    def thinned(self, notable: np.ndarray, count: int, rng: np.random.Generator) -> "Samples":
+        """About 3 · `count` of the notable cases and `count` others, weighted to stand for all."""
+        chance = np.where(notable, 3 * count / max(notable.sum(), 1), count / max(len(self), 1))
+        chance = np.minimum(chance, 1) * (self.weights > 0)
+        rows = (rng.random(len(self)) < chance).nonzero()[0]
+        return replace(self[rows], weights=self.weights[rows] / chance[rows])
 
-def blank(samples: Samples, hidden: int, rng: np.random.Generator) -> Regression:
-    """A start for fitting from nothing, which spans the samples' features."""
-    low, high = np.percentile(samples.features, [0.05, 99.95], axis=1).astype(np.float32)
-    outputs = len(samples.targets if samples.basis is None else samples.basis)
-    first = rng.normal(0, 0.2, (outputs + hidden, len(low) + 1)).astype(np.float32)
-    first[:outputs] = 0
-    return Regression(low, np.maximum(high, low + 1e-3), first, np.zeros((outputs, hidden), "f4"))
-
-
-def loss(
-    model: Regression, x: np.ndarray, samples: Samples, link: Literal["logit", "log"]
-) -> tuple[float, np.ndarray]:
-    """The Bernoulli or Poisson negative log-likelihood, and its gradient by both layers."""
-    outputs = len(model.second)
-    inner = model.first @ x
-    hidden = np.tanh(inner[outputs:])
-    predictor = inner[:outputs] + model.second @ hidden
-    if samples.basis is not None:
-        predictor = (predictor * samples.basis).sum(axis=0, keepdims=True)
-    if samples.offset is not None:
-        predictor = predictor + samples.offset
-    if link == "logit":
-        mean, partition = sigmoid(predictor), np.logaddexp(0, predictor)
-    else:  # continued as a straight line, so that a wild trial step can't overflow
-        mean = np.exp(np.minimum(predictor, 10))
-        partition = mean * (1 + np.maximum(predictor - 10, 0))
-    value = ((partition - samples.targets * predictor) * samples.weights).sum(dtype=float)
-    error = (mean - samples.targets) * samples.weights
-    if samples.basis is not None:
-        error = error * samples.basis
-    by_inner = np.vstack([error, (model.second.T @ error) * (1 - hidden**2)])
-    return float(value), np.concatenate([(by_inner @ x.T).ravel(), (error @ hidden.T).ravel()])
+    def given(self, terms: tuple[Regression, ...]) -> "Samples":
+        """With some regressions in the offset, so that what is fitted corrects them."""
+        outputs = predict(terms, self.features, len(self))
+        known = sum(outputs[name] * term for name, term in self.basis.items() if name in outputs)
+        return replace(self, offset=self.offset + known)
 
 
-def fit(
-    start: Regression,
-    samples: Samples,
-    link: Literal["logit", "log"],
-    stiffness: float,
-    *,
-    anchored: bool,
-    steps: int = 200,
-) -> Regression:
-    """The most probable weights under a Gaussian prior of precision `stiffness`.
+def table(columns: Sequence[Features], counts: Sequence[int], names: Sequence[str]) -> np.ndarray:
+    """(names, cases) of some sets of cases, with NaN where a set lacks a name."""
+    values = np.empty((len(names), sum(counts)), np.float32)
+    for own, part in zip(columns, np.split(values, np.cumsum(counts)[:-1], axis=1), strict=True):
+        for row, name in zip(part, names, strict=True):
+            row[:] = own.get(name, np.nan)
+    return values
 
-    The prior is centred on `start` if `anchored`, so that few samples move it little; else on zero.
+
+def blank(parts: Sequence[Samples], hidden: int, rng: np.random.Generator) -> Regression:
+    """A start for fitting from nothing, which spans all the samples' features."""
+    inputs = tuple(dict.fromkeys(name for part in parts for name in part.features))
+    values = table([part.features for part in parts], list(map(len, parts)), inputs)
+    low, high = np.nanpercentile(values, [0.05, 99.95], axis=1).astype(np.float32)
+    outputs = tuple(parts[0].basis)
+    first = rng.normal(0, 0.2, (len(outputs) + hidden, len(inputs) + 1)).astype(np.float32)
+    first[: len(outputs)] = 0
+    varies = high - low > 0.01
+    inputs = tuple(np.array(inputs)[varies].tolist())
+    second = np.zeros((len(outputs), hidden), np.float32)
+    return Regression(inputs, outputs, low[varies], high[varies], first[:, [*varies, True]], second)
+
+
+def neutral(model: Regression) -> Regression:
+    """A start for a linear correction to a model, over the same features and spans."""
+    outputs = len(model.outputs)
+    return replace(model, first=0 * model.first[:outputs], second=model.second[:, :0])
+
+
+class Objective:
+    """The Bernoulli or Poisson negative log-likelihood, plus a Gaussian prior about zero.
+
+    Args:
+        stiffness: the prior's precision. The bias of the first output has a tenth of it.
     """
-    x = start.scaled(samples.features)
-    initial = np.concatenate([start.first.ravel(), start.second.ravel()]).astype(float)
-    centre = initial * anchored
 
-    def unpack(flat: np.ndarray) -> Regression:
+    def __init__(
+        self, start: Regression, parts: Sequence[Samples], link: Link, stiffness: float
+    ) -> None:
+        self._start, self._link, counts = start, link, list(map(len, parts))
+        features = table([part.features for part in parts], counts, start.inputs)
+        self._x = np.nan_to_num(start.scaled(features))
+        self._basis = table([part.basis for part in parts], counts, start.outputs)
+        columns = zip(*((part.targets, part.weights, part.offset) for part in parts), strict=True)
+        self._targets, self._weights, self._offset = (np.hstack(c, dtype="f4") for c in columns)
+        self._precision = np.full(start.first.size + start.second.size, stiffness, float)
+        self._precision[len(start.inputs)] /= 10
+
+    def model(self, flat: np.ndarray) -> Regression:
+        start = self._start
         first, second = np.split(flat.astype(np.float32), [start.first.size])
         return replace(
             start, first=first.reshape(start.first.shape), second=second.reshape(start.second.shape)
         )
 
-    def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        value, gradient = loss(unpack(flat), x, samples, link)
-        away = flat - centre
-        return value + stiffness * away @ away / 2, gradient + stiffness * away
+    def __call__(self, flat: np.ndarray) -> tuple[float, np.ndarray]:
+        """Its value and gradient, at the weights of both layers."""
+        model = self.model(flat)
+        direct, inner = np.split(model.first @ self._x, [len(model.outputs)])
+        hidden = np.tanh(inner)
+        predictor = ((direct + model.second @ hidden) * self._basis).sum(axis=0) + self._offset
+        if self._link == "logit":
+            mean, partition = sigmoid(predictor), np.logaddexp(0, predictor)
+        else:  # continued as a straight line, so that a wild trial step can't overflow
+            mean = np.exp(np.minimum(predictor, 10))
+            partition = mean * (1 + np.maximum(predictor - 10, 0))
+        value = ((partition - self._targets * predictor) * self._weights).sum(dtype=float)
+        error = (mean - self._targets) * self._weights * self._basis
+        by_inner = np.vstack([error, (model.second.T @ error) * (1 - hidden**2)])
+        gradient = np.concatenate([(by_inner @ self._x.T).ravel(), (error @ hidden.T).ravel()])
+        return float(value + self._precision @ flat**2 / 2), gradient + self._precision * flat
 
-    options = {"maxiter": steps, "maxcor": 30}
-    return unpack(minimize(objective, initial, jac=True, method="L-BFGS-B", options=options).x)
+
+def fit(start: Regression, parts: Sequence[Samples], link: Link, stiffness: float) -> Regression:
+    """The most probable weights; see `Objective`."""
+    objective = Objective(start, parts, link, stiffness)
+    initial = np.append(start.first, start.second).astype(float)
+    options = {"maxiter": 300, "maxcor": 30}
+    return objective.model(
+        minimize(objective, initial, jac=True, method="L-BFGS-B", options=options).x
+    )

@@ -33,7 +33,7 @@ def calibrate(
 ) -> None:
     """Fit the models to a detector and a kind of image, with the folder's labels if any."""
     from foveal import calibration
-    from foveal.models.stored import Calibration
+    from foveal.models.calibration import Calibration
 
     if out.exists():
         try:

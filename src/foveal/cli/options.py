@@ -12,7 +12,7 @@ from foveal.errors import UsageError, as_wrong_call
 
 if TYPE_CHECKING:
     from foveal.core import detections
-    from foveal.models import stored
+    from foveal.models import calibration
 
 #: Unchecked, so that a file that can't be read is reported as any other bad file is.
 PATH = click.Path(path_type=Path, readable=False)
@@ -88,11 +88,11 @@ def open_detector(spec: str, cache: bool) -> "detections.Detector":
     return CachedDetector(detector) if cache else detector
 
 
-def open_calibration(path: Path | None) -> "stored.Calibration | None":
-    from foveal.models import stored
+def open_calibration(path: Path | None) -> "calibration.Calibration | None":
+    from foveal.models import calibration
 
     with as_wrong_call():
-        return stored.Calibration.load(path) if path else None
+        return calibration.Calibration.load(path) if path else None
 
 
 def numbers(

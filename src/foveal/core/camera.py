@@ -1,7 +1,7 @@
 """A pan-tilt-zoom camera: where it can point, and how long that takes."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import TypeAlias
 
@@ -9,12 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from foveal.core import names
-from foveal.core.record import Gaze
+from foveal.core.gazes import AnyGaze, SphereGaze
 from foveal.errors import UsageError
 from foveal.geometry.sphere import wrapped
 
 #: A camera, "ptz" for the default one, or such as "ptz:slew=90,tilt=-30x90".
 CameraSpec: TypeAlias = "Camera | str | None"
+#: Seconds. No look is quicker, and a camera that came less than this nearer made no headway.
+INSTANT = 0.01
 
 
 @dataclass(frozen=True)
@@ -115,9 +117,20 @@ class Camera:
         ratio = np.tan(np.radians(end[..., 2]) / 2) / np.tan(np.radians(start[..., 2]) / 2)
         return np.maximum(turn / (self.slew or math.inf), np.abs(np.log2(ratio)) / self.zoom)
 
-    def timeline(self, gazes: Iterable[Gaze]) -> np.ndarray:
+    def position(self, gazes: Sequence[AnyGaze]) -> np.ndarray:
+        """Its pose after a run's looks."""
+        last = gazes[-1] if gazes else None
+        return np.array(last.pose) if isinstance(last, SphereGaze) else self.home
+
+    def made_headway(self, gazes: Sequence[AnyGaze], goal: SphereGaze) -> bool:
+        """Whether the last of a run's looks was on the way to a goal, and not yet there."""
+        poses = [self.position(gazes[:-1]), self.position(gazes)]
+        before, after = self.travel(np.array(poses), goal.pose)
+        return bool(INSTANT < after < before - INSTANT)
+
+    def timeline(self, gazes: Iterable[AnyGaze]) -> np.ndarray:
         """The second at which each of a run's looks is done."""
-        poses = np.array([self.home, *(gaze.pose for gaze in gazes)])
+        poses = np.array([self.home, *(g.pose for g in gazes if isinstance(g, SphereGaze))])
         return np.cumsum(self.travel(poses[:-1], poses[1:]) + self.settle)
 
     def _unwound(self, pan: np.ndarray) -> np.ndarray:

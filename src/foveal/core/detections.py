@@ -88,6 +88,11 @@ class Detections:
         keep = finite & (boxes.sides(clipped) > 0.25).all(axis=1)
         return self._with(clipped[keep], self.scores[keep].clip(0, 1))
 
+    def within(self, window: tuple[int, int, int, int]) -> "Detections":
+        """Cut to a window, and in its pixels."""
+        corner = np.array(window[:2] * 2, np.float32)
+        return self._with(boxes.clip(self.xyxy, np.array(window, np.float32)) - corner, self.scores)
+
     def _with(self, xyxy: np.ndarray, scores: np.ndarray) -> "Detections":
         """Rows of this container, which need no second check."""
         other = object.__new__(Detections)
@@ -128,6 +133,6 @@ def _spelt(box: np.ndarray) -> str:
 
 
 #: Any function from an (H, W, 3) uint8 RGB array. It may declare, as attributes, `input_size`
-#: and `any_shape` (see `Aperture`), its class `names`, a `name` for calibrations to record, and
+#: and `any_shape` (see `InputSpec`), its class `names`, a `name` for calibrations to record, and
 #: a `batch` method, from a list of arrays to a list of results, with its best `batch_size`.
 Detector = Callable[[np.ndarray], Detections]

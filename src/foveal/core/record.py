@@ -1,4 +1,4 @@
-"""Gazes, looks and what a run found, as plain data."""
+"""Looks, and what a run found, as plain data."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -6,54 +6,27 @@ from typing import Any
 import numpy as np
 
 from foveal.core.detections import Detections
-from foveal.errors import UsageError
-
-#: Width and height in pixels.
-Size = tuple[int, int]
-#: x0, y0, x1, y1 in pixels of the scene; the last two are exclusive.
-Window = tuple[int, int, int, int]
+from foveal.core.gazes import AnyGaze
+from foveal.geometry.boxes import Size
+from foveal.geometry.transforms import Transform
 
 #: An object counts as found, for `recall` and `expected_missed`, from this confidence on.
 FOUND = 0.5
 
 
 @dataclass(frozen=True)
-class Gaze:
-    """Where to look.
+class Look:
+    """A gaze with the detector's raw output, in pixels of the view. A run is a list of these.
 
     Attributes:
-        window: the part of the scene in view.
-        view_size: the size of the array that the detector is to be given.
-        fixation: the point seen most sharply, for retinas whose sharpness varies over the view.
-        yaw, pitch, fov: on a sphere, the degrees to the right, upwards, and across the view,
-            which is in perspective. `window` is then the whole scene, and says nothing.
+        transform: from the view to the world, and back.
+        call: the index of the detector's call, which several looks may share.
     """
 
-    window: Window
-    view_size: Size
-    fixation: tuple[float, float] | None = None
-    yaw: float | None = None
-    pitch: float | None = None
-    fov: float | None = None
-
-    @property
-    def pose(self) -> tuple[float, float, float]:
-        """A camera's pan, tilt and field of view, which are `yaw`, `pitch` and `fov`."""
-        if self.yaw is None or self.pitch is None or self.fov is None:
-            raise UsageError("This gaze has no pan and tilt: it isn't of a panorama or a camera.")
-        return self.yaw, self.pitch, self.fov
-
-    def at(self, pan: float, tilt: float, fov: float) -> "Gaze":
-        """The same view from another pose, for `tell`'s `reached`."""
-        return replace(self, yaw=float(pan), pitch=float(tilt), fov=float(fov))
-
-
-@dataclass(frozen=True)
-class Look:
-    """A gaze with the detector's raw output, in pixels of the view. A run is a list of these."""
-
-    gaze: Gaze
+    gaze: AnyGaze
     detections: Detections
+    transform: Transform
+    call: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,13 +76,41 @@ class Progress:
         expected_missed: the number more that looking everywhere with this detector is expected
             to find; None if the belief has no model of that.
         best_confidence: that of the surest object.
-        seen_sharply: the share of the scene seen at the zoom that its objects need.
+        seen_sharply: the share of the scene seen at its own resolution, or as near as can be.
+        missed_interval: the 90% interval around `expected_missed`.
     """
 
     found: int
     expected_missed: float | None
     best_confidence: float
     seen_sharply: float
+    missed_interval: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """All that a belief holds at one time. A track keeps its row from one snapshot to the next.
+
+    Attributes:
+        confidence, sightings, label: (N,); a label is a column of `scores`.
+        xyxy: (N, 4) in pixels of the image.
+        scores: (N, K) the evidence for each of the belief's classes.
+        maps: grids over the whole image, by name: `worth`, the gain that a look would bring; or a
+            semantic map's top `label` in each cell, −1 for none, and that label's `share`.
+    """
+
+    confidence: np.ndarray
+    sightings: np.ndarray
+    label: np.ndarray
+    xyxy: np.ndarray
+    scores: np.ndarray
+    maps: dict[str, np.ndarray] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, objects: Objects) -> "Snapshot":
+        label = np.array([objects.names.index(name) for name in objects.labels], int)
+        sightings = np.array([len(looks) for looks in objects.looks], float)
+        return cls(objects.confidence, sightings, label, objects.xyxy, objects.distribution)
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,8 +127,9 @@ class Run:
     stopped: str | None
     expected_missed: float | None
     seen_sharply: float
+    missed_interval: tuple[float, float] | None = field(default=None, kw_only=True)
     method: dict[str, Any] = field(default_factory=dict, kw_only=True)
 
     @property
     def detector_calls(self) -> int:
-        return len(self.looks)
+        return self.looks[-1].call + 1 if self.looks else 0

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from foveal.core.detections import WEAKEST_CUE, Detections
-from foveal.core.record import Size
 from foveal.detectors.names import LabelMap
 from foveal.errors import InputError
 from foveal.geometry import boxes
+from foveal.geometry.boxes import Size
 
 #: The views in one call on a GPU. A CPU gains nothing from batches.
 GPU_BATCH = 8
@@ -24,7 +24,7 @@ class Model:
     Attributes:
         name: what a calibration knows it by.
         title: what people know it by.
-        input_size, any_shape: see `Aperture`.
+        input_size, any_shape: see `InputSpec`.
         batch_size: how many views it does best with at once.
     """
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from foveal.core.pixels import resize
-from foveal.core.record import Size
+from foveal.geometry.boxes import Size
 
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 #: RT-DETR and its descendants, as `transformers` names them. They take a fixed size.

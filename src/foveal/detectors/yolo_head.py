@@ -8,10 +8,10 @@ import numpy as np
 
 from foveal.core.detections import WEAKEST_CUE, Detections
 from foveal.core.pixels import resize
-from foveal.core.record import Size
 from foveal.detectors.model import Model, from_top_classes
 from foveal.detectors.names import LabelMap
 from foveal.geometry import boxes
+from foveal.geometry.boxes import Size
 
 #: One image's output, for K classes. Masks and keypoints add further values, which are ignored.
 #:   yolov8: (4 + K, N) of centre, size and scores, from YOLOv8 on.

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from foveal.beliefs.grid import Grid
-from foveal.core.record import Objects, Size
+from foveal.core.record import Objects
+from foveal.geometry.boxes import Size
+from foveal.geometry.grid import Grid
 from foveal.labelled.data import Truth
 
 SHAPE = (10, 10)

@@ -29,7 +29,7 @@ from foveal.evaluation.plots import Line, Panel
 from foveal.evaluation.tables import table
 from foveal.explorer import Explorer
 from foveal.labelled.data import Truth
-from foveal.models.stored import Calibration
+from foveal.models.calibration import Calibration
 from foveal.outputs.result_json import plain
 from foveal.storage.files import numbered, replacing
 

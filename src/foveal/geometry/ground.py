@@ -16,8 +16,8 @@ from rasterio._err import CPLE_BaseError
 from rasterio.control import GroundControlPoint
 from rasterio.crs import CRS
 
-from foveal.core.record import Size
 from foveal.errors import InputError
+from foveal.geometry.boxes import Size
 from foveal.geometry.sphere import square, wrapped
 
 WGS84 = CRS.from_epsg(4326)

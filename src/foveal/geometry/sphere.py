@@ -15,8 +15,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from foveal.core.record import Gaze, Size
 from foveal.geometry import boxes
+from foveal.geometry.boxes import Size
 
 #: The yaw of an image's left and right edges, and the pitch of its bottom and top, in degrees.
 Bounds = tuple[float, float, float, float]
@@ -77,19 +77,15 @@ class Pinhole:
     focal: float
 
     @classmethod
-    def of(cls, gaze: Gaze) -> "Pinhole":
-        yaw, pitch, fov = gaze.pose
-        reach = reach_of(fov, gaze.view_size)
-        return cls(frames(*np.radians([yaw, pitch])), reach, gaze.view_size[0] / 2 / reach[0])
+    def of(cls, pose: tuple[float, float, float], size: Size) -> "Pinhole":
+        """From the degrees of yaw, of pitch and across it, and its size in pixels."""
+        reach = reach_of(pose[2], size)
+        return cls(frames(*np.radians(pose[:2])), reach, size[0] / 2 / reach[0])
 
     @property
     def radius(self) -> float:
         """The angle from its centre to a corner."""
         return math.atan(math.hypot(*self.reach))
-
-    def tangents(self, xyxy: np.ndarray) -> np.ndarray:
-        """Of boxes in the view's pixels."""
-        return xyxy / self.focal - np.tile(self.reach, 2)
 
     def patches(self, tangents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The patches that (N, 4) boxes show. For a disc this is exact at any size and place.
@@ -109,11 +105,6 @@ class Pinhole:
         spread = np.arcsin(np.minimum(np.sin(halves) / lever, 1))
         turned = boxes.from_centres(np.arctan2(local[:, :2], local[:, 2:]), 2 * spread)
         return np.tan(turned.clip(-HORIZON, HORIZON))
-
-    def upright(self, tangents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """`patches`, with width and height as they are for someone who turns to face each."""
-        middles, halves = self.patches(tangents)
-        return middles, turned(halves, self.quarter_turns(middles))
 
     def quarter_turns(self, middles: np.ndarray) -> np.ndarray:
         """How many times, 0 to 3, something upright appears turned clockwise, as past a pole."""

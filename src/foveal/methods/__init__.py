@@ -28,9 +28,10 @@ def assemble(
     if retina is None or isinstance(retina, str):
         name = retina or "zoom"
         if names.known("retina", name, ["zoom", *FIXATING]) == "zoom":
-            retina = ZoomRetina(setting.size, setting.aperture, **names.settings_of(name, {}))
+            names.settings_of(name, {})
+            retina = ZoomRetina(setting.size, setting.input_spec, setting.packs)
         else:
-            retina = fixating_retina(name, setting.size, input_size=setting.aperture.size)
+            retina = fixating_retina(name, setting.size, input_size=setting.input_spec.size)
     if setting.calibration:
         setting.calibration.check(retina=retina.name)
     if isinstance(retina, FixatingRetina):

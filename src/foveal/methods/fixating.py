@@ -1,24 +1,22 @@
 """The beliefs and the policies that go with a retina that has a fovea."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from foveal.beliefs.glimpses import GlimpseBelief
-from foveal.beliefs.grid import Grid
+from foveal.beliefs.objects import ObjectBelief
+from foveal.beliefs.semantic import METHODS, SemanticMap
 from foveal.core import names
-from foveal.core.record import Gaze
+from foveal.core.gazes import FixatedGaze
 from foveal.errors import UsageError
+from foveal.geometry.grid import Grid
 from foveal.methods.parts import MAP_BELIEFS, MAP_POLICIES, BeliefSpec, Parts, PolicySpec, Setting
-from foveal.models.glimpses import GlimpseModel
-from foveal.models.stored import Calibration, shipped
-from foveal.policies.fixations import Acquisition, FixationPolicy, RandomOrder, lattice
+from foveal.models.calibration import Calibration, shipped
+from foveal.policies.fixations import Acquisition, FixationPolicy, Fixations, RandomOrder
+from foveal.policies.information import InformationPolicy
 from foveal.protocols import Belief, Policy
 from foveal.retinas.fixating import FixatingRetina
 
-#: A look is worth its call while it is expected to bring this much information.
-WORTH = 0.15
 #: A choice weighs every candidate against every cell of a map, which limits them.
 MOST_CANDIDATES_A_SIDE = 50
 
@@ -26,10 +24,9 @@ MOST_CANDIDATES_A_SIDE = 50
 def assemble(
     setting: Setting, retina: FixatingRetina, belief: BeliefSpec, policy: PolicySpec, printed: bool
 ) -> Parts:
-    everywhere = lattice(retina)
     # The size is mixed in so that one seed doesn't start a whole folder in the same corner.
     rng = np.random.default_rng([int(setting.rng.integers(2**32)), *retina.size])
-    first = everywhere[rng.integers(len(everywhere))]
+    first = retina.lattice[rng.integers(len(retina.lattice))]
     calibration = setting.calibration
     if belief is None:
         on_map = isinstance(policy, str) and names.kind_of(policy) in MAP_POLICIES
@@ -37,50 +34,40 @@ def assemble(
     if isinstance(belief, str):
         if names.known("belief", belief, ["objects", *MAP_BELIEFS]) == "objects":
             names.settings_of(belief, {})
-            model = (calibration or shipped("glimpses")).model("glimpses", GlimpseModel.from_dict)
-            belief = GlimpseBelief(retina, setting.classes, model, everywhere)
+            belief = setting.object_belief(retina)
         else:
             belief, calibration = _semantic_map(belief, setting, retina)
     if isinstance(policy, Policy):
         return Parts(retina, belief, policy, calibration)
 
-    if not hasattr(belief, "gazes"):
-        raise UsageError("For this policy, a belief must list its looks' gazes as `gazes`.")
-    if policy is None:
-        policy = _default_policy(belief)
-    options: dict[str, Any] = {}
+    policy, repeats = policy or _default_policy(belief), False
     if not isinstance(policy, str):
-        if not callable(policy):
-            raise UsageError("A policy is a name, a function, or an object with `choose`.")
-        acquisition, candidates = policy, _cell_gazes(belief, retina) or everywhere
+        acquisition, candidates = policy, _cell_gazes(belief, retina)
     elif names.known("policy", policy, ["information", "random", *MAP_POLICIES]) in MAP_POLICIES:
         acquisition, on_cells = _map_acquisition(policy, belief, rng, printed)
-        candidates = _cell_gazes(belief, retina) if on_cells else everywhere
-        options["repeats"] = printed
+        candidates, repeats = _cell_gazes(belief, retina) if on_cells else retina.lattice, printed
     else:
         names.settings_of(policy, {})
-        acquisition, candidates = RandomOrder(rng), everywhere
         if names.kind_of(policy) == "information":
-            if not hasattr(belief, "information"):
+            if not isinstance(belief, ObjectBelief):
                 raise UsageError("The policy 'information' needs the belief 'objects'.")
-            acquisition, options["worth"] = type(belief).information, WORTH
-    chooser = FixationPolicy(retina, acquisition, candidates, first, **options)
+            default = InformationPolicy(Fixations(retina, first), setting.stopping)
+            return Parts(retina, belief, default, calibration)
+        acquisition, candidates = RandomOrder(rng), retina.lattice
+    chooser = FixationPolicy(retina, acquisition, candidates, first, setting.gazes, repeats)
     return Parts(retina, belief, chooser, calibration)
 
 
-def _default_policy(belief: Any) -> str:
+def _default_policy(belief: Belief) -> str:
     """Random gaze, for a belief that can't tell one gaze's gain from another's."""
-    if getattr(belief, "method", None) == MAP_BELIEFS[0] and len(belief.names) > 1:
+    if isinstance(belief, SemanticMap) and belief.method == MAP_BELIEFS[0] and belief.names[1:]:
         return "kl"
-    return "information" if hasattr(belief, "information") else "random"
+    return "information" if isinstance(belief, ObjectBelief) else "random"
 
 
 def _semantic_map(
     name: str, setting: Setting, retina: FixatingRetina
 ) -> tuple[Belief, Calibration | None]:
-    from foveal.beliefs.semantic import METHODS, SemanticMap
-    from foveal.models.dirichlet import ScoreModel
-
     if setting.stopping.recall is not None:
         raise UsageError(f"The belief {name!r} can't tell what it missed, so it takes no recall.")
     options = names.settings_of(name, {"grid": names.pair(int), "normalise": str})
@@ -88,14 +75,15 @@ def _semantic_map(
     if METHODS[method][1]:
         calibration = calibration or shipped("laplacian")
         calibration.check(retina=retina.name)
-        model = calibration.model("scores", ScoreModel.from_dict)
+        model = calibration.score_model()
     return SemanticMap(retina, method, model, classes=setting.classes, **options), calibration
 
 
-def _cell_gazes(belief: Belief, retina: FixatingRetina) -> Sequence[Gaze]:
-    """Eq. 3.32's candidates, the centres of a map's cells; none for another belief."""
-    if not isinstance(grid := getattr(belief, "grid", None), Grid):
-        return []
+def _cell_gazes(belief: Belief, retina: FixatingRetina) -> Sequence[FixatedGaze]:
+    """Eq. 3.32's candidates, the centres of a map's cells; for another belief, the lattice."""
+    if not isinstance(belief, SemanticMap):
+        return retina.lattice
+    grid = belief.grid
     columns, rows = (min(side, MOST_CANDIDATES_A_SIDE) for side in grid.shape)
     return [retina.gaze(point) for point in Grid(grid.size, (columns, rows)).centres]
 

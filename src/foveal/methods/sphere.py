@@ -4,22 +4,20 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from foveal.beliefs.chart import MOST_SHRINKING
-from foveal.beliefs.sphere import SphereBelief
 from foveal.core import names
 from foveal.core.camera import Camera
-from foveal.core.record import Size
+from foveal.core.input_spec import InputSpec
 from foveal.errors import UsageError
+from foveal.geometry.boxes import Size
 from foveal.geometry.sphere import WHOLE, Equirectangular, Placement, mismatch
 from foveal.methods.parts import BeliefSpec, Parts, PolicySpec, RetinaSpec, Setting
-from foveal.models.objects import ObjectModel
-from foveal.models.stored import shipped
-from foveal.policies.sphere import SpherePolicy
+from foveal.policies.information import InformationPolicy
+from foveal.policies.steering import SteeringPolicy
 from foveal.policies.tour import TourPolicy
-from foveal.policies.windows import CLOSEST
+from foveal.policies.views import Views
 from foveal.protocols import Policy
-from foveal.retinas.aperture import Aperture
 from foveal.retinas.sphere import SphereRetina, focal_length, view_size
+from foveal.retinas.zoom import CLOSEST
 
 TOUR: names.Readers = {"fov": float, "by": str, "overlap": float}
 #: A camera's widest view is taken to show its scene at this resolution at least.
@@ -42,9 +40,9 @@ def bounds_of(panorama: bool | Sequence[float] | None) -> Placement:
     return left, right, bottom, top, *tilt
 
 
-def natural_size(camera: Camera, aperture: Aperture, bounds: Placement) -> Size:
+def natural_size(camera: Camera, input_spec: InputSpec, bounds: Placement) -> Size:
     """That of a panorama which the camera's narrowest view would enlarge twice, within reason."""
-    width = view_size(aperture, camera)[0]
+    width = view_size(input_spec, camera)[0]
     shortest, longest = (focal_length(fov, width) for fov in (camera.widest, camera.narrowest))
     focal = min(max(longest / CLOSEST, shortest), shortest / WIDEST)
     across, down = (math.radians(bounds[k + 1] - bounds[k]) * focal for k in (0, 2))
@@ -64,15 +62,14 @@ def assemble(
         raise UsageError("A panorama or a camera needs the zoom retina and the object belief.")
     if fault := mismatch(setting.size, bounds):
         raise UsageError(f"This can't be a panorama: {fault}")
-    image, aperture = Equirectangular.of(setting.size, bounds), setting.aperture
-    eye = SphereRetina(image, aperture, camera, (1 / MOST_SHRINKING, CLOSEST))
+    image, input_spec = Equirectangular.of(setting.size, bounds), setting.input_spec
+    eye = SphereRetina(image, input_spec, camera)
     left, right, bottom, top = eye.searched
     if left >= right or bottom >= top:
         raise UsageError("Within its limits, the camera sees none of the scene.")
     if setting.calibration:
         setting.calibration.check(retina=eye.name)
-    model = (setting.calibration or shipped("zoom")).model("objects", ObjectModel.from_dict)
-    held = SphereBelief(eye, setting.classes, model, aperture, eye.closest, setting.valid)
+    held = setting.object_belief(eye)
     if policy is None or isinstance(policy, str):
         policy = _policy(policy or "information", eye, setting, commit)
     if not isinstance(policy, Policy):
@@ -83,6 +80,10 @@ def assemble(
 def _policy(name: str, retina: SphereRetina, setting: Setting, commit: str | None) -> Policy[Any]:
     kind = names.known("policy", name, ["information", "raster", "random"])
     if kind == "information":
-        return SpherePolicy(retina, commit or "indecisive", **names.settings_of(name, {}))
+        names.settings_of(name, {})
+        if retina.camera:
+            commit = commit or "indecisive"
+            return SteeringPolicy(Views(retina), retina.camera, setting.stopping, commit)
+        return InformationPolicy(Views(retina), setting.stopping)
     rng = setting.rng if kind == "random" else None
     return TourPolicy(retina, rng, **names.settings_of(name, TOUR))

@@ -93,9 +93,3 @@ class ScoreModel:
         """α is kept as 200 ln α in whole numbers, which is short and within 0.25%."""
         steps = np.rint(200 * np.log(self.alpha)).astype(int)
         return {"names": list(self.names), "edges": list(self.edges), "log_alpha": steps.tolist()}
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "ScoreModel":
-        names, edges = tuple(stored["names"]), tuple(map(float, stored["edges"]))
-        steps = np.array(stored["log_alpha"], int).reshape(len(edges) + 1, len(names), len(names))
-        return cls(names, np.exp(steps.clip(-4000, 4000) / 200), edges)

@@ -1,22 +1,20 @@
-"""The observation model of the object belief: what boxes, and their absence, mean."""
+"""The fitted model of the object belief: what boxes mean, and what a further look would bring."""
 
-from dataclasses import dataclass
-from typing import Any
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from foveal.models.regression import Regression
+from foveal.models.regression import Features, Regression
 
 #: A look must raise a place's resolution by this factor to show anything new.
 LEAST_STEP = 1.1
-REGRESSIONS = ("existence", "doubt", "density", "reach", "shortfall")
-#: `ObjectModel.reach` reads this many of a cell's features. Given more, it overfits.
-REACH_FEATURES = 7
+PARTS = ("existence", "track_gain", "cell_gain", "missed")
 
 
 @dataclass(frozen=True)
 class DetectionCurve:
-    """The chance of finding an object r retina pixels across, p(r) = 1 / (1 + (r½ / r)^k),
+    """The chance of finding an object r view pixels across, p(r) = 1 / (1 + (r½ / r)^k),
     among objects that can be found at all."""
 
     half_size: float
@@ -25,50 +23,52 @@ class DetectionCurve:
     def __call__(self, size: np.ndarray) -> np.ndarray:
         return 1 / (1 + (self.half_size / np.maximum(size, 1e-3)) ** self.slope)
 
-    def size_for(self, chance: float) -> float:
-        """The inverse: the size at which an object is found with this chance."""
-        return float(self.half_size * (chance / (1 - chance)) ** (1 / self.slope))
+    def weight(self, size: np.ndarray) -> np.ndarray:
+        """The weight of a look's evidence on an object. It rises later than the chance of
+        detection does, since a box that is barely found is also badly placed."""
+        return self(size / 1.3) ** 2
 
 
 @dataclass(frozen=True)
 class ObjectModel:
-    """Six fitted parts. `beliefs.evidence` lists the features that they read.
+    """Each of `PARTS` is a sum of regressions on `beliefs.features`: the shipped one, and any
+    corrections to it.
+
+    A look's *gain* is the sum of the squared changes in confidence that it causes, which is the
+    expected fall in the Brier score. A new, sure object is 1.
 
     Attributes:
-        detection: the chance of detection by size, which weighs each look's evidence.
-        existence: a track's features to the log-odds of a true box against a false one.
-        doubt: a track's features to the log of the share of its variance, c(1 − c), that looking
-            everywhere would settle. That much information is left in it.
-        density: a cell's features to the log of the information in objects with no track yet.
-        reach: a cell's features to the coefficients of `reach_basis`, which give the log of
-            the share of the information in the cell that one look brings.
-        shortfall: the search's features to the log of the objects still to be found for each
-            unit of information left.
+        detection: weighs each look's evidence.
+        existence: the log-odds that a track's box and label are right.
+        track_gain: the coefficients of `track_basis`, which give the log of a look's expected
+            gain on a track.
+        cell_gain: the same for `cell_basis`, and the gain from objects with no track yet.
+        missed: the log of the objects that looking everywhere would add, in each cell.
     """
 
     detection: DetectionCurve
-    existence: Regression
-    doubt: Regression
-    density: Regression
-    reach: Regression
-    shortfall: Regression
+    existence: tuple[Regression, ...] = ()
+    track_gain: tuple[Regression, ...] = ()
+    cell_gain: tuple[Regression, ...] = ()
+    missed: tuple[Regression, ...] = ()
 
-    def sharpness(self, size: np.ndarray) -> np.ndarray:
-        """The weight of a look's evidence on an object: it rises later than the chance of
-        detection does, since a box that is barely found is also badly placed."""
-        return self.detection(size / 1.3) ** 2
-
-    def to_dict(self) -> dict[str, Any]:
-        fitted = {name: getattr(self, name).to_dict() for name in REGRESSIONS}
-        return {"detection": vars(self.detection), **fitted}
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "ObjectModel":
-        fitted = (Regression.from_dict(stored[name]) for name in REGRESSIONS)
-        return cls(DetectionCurve(**stored["detection"]), *fitted)
+    def corrected(self, corrections: "ObjectModel") -> "ObjectModel":
+        parts = {part: vars(self)[part] + vars(corrections)[part] for part in PARTS}
+        return replace(corrections, **parts)
 
 
-def reach_basis(resolution: np.ndarray, seen: np.ndarray) -> list[np.ndarray]:
-    """1, log m, log² m and log(1 − m₀/m), for a look at resolution m where the best was m₀."""
-    level = np.log(resolution)
-    return [np.ones_like(level), level, level**2, np.log(np.maximum(1 - seen / resolution, 0.05))]
+def cell_basis(resolution: np.ndarray | float, seen: np.ndarray, share: float) -> Features:
+    """For a look at a resolution where the best so far is `seen`, in a `share` of the input."""
+    zoom = np.log(resolution, dtype=np.float32)
+    step = np.log(np.maximum(1 - seen / resolution, 0.05))
+    return {"level": 1, "zoom": zoom, "zoom²": zoom**2, "step": step, "view": math.log(share)}
+
+
+def track_basis(
+    resolution: np.ndarray | float, seen: np.ndarray, share: float, size: np.ndarray
+) -> Features:
+    """Likewise for tracks whose `size`, at a resolution of 1, is this share of the input's side."""
+    shown = size * resolution
+    fit = np.log(np.maximum(1 - shown / share**0.5, 0.02))
+    scale = np.log(16 * shown)  # 0 at about the size that a detector likes
+    return {**cell_basis(resolution, seen, share), "size": scale, "size²": scale**2, "fit": fit}

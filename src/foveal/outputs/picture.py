@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from foveal.core.record import Gaze, Run
+from foveal.core.gazes import Gaze
+from foveal.core.record import Run
 from foveal.geometry import boxes, sphere
 from foveal.geometry.sphere import Equirectangular, Pinhole
 from foveal.outputs.colours import class_colours

@@ -9,8 +9,10 @@ import msgspec
 import numpy as np
 
 from foveal.core.detections import WEAKEST_CUE, Detections
-from foveal.core.record import Gaze, Look, Objects, Run, Size
-from foveal.errors import InputError
+from foveal.core.gazes import AnyGaze, FixatedGaze, Gaze, SphereGaze
+from foveal.core.record import Look, Objects, Run
+from foveal.errors import InputError, UsageError
+from foveal.explorer import Explorer
 from foveal.outputs.result_schema import (
     FORMAT,
     Header,
@@ -21,6 +23,7 @@ from foveal.outputs.result_schema import (
     StoredResult,
 )
 from foveal.outputs.subject import Subject
+from foveal.protocols import Retina
 from foveal.storage.digests import ImageId, digest
 from foveal.storage.text import read_json
 
@@ -46,11 +49,12 @@ def read(path: Path) -> Subject:
         stored = msgspec.convert(content, StoredResult)
         for options in (stored.settings, stored.method):
             msgspec.convert(options, Options)
-    except msgspec.ValidationError as error:
+        run = _run(stored)
+    except (msgspec.ValidationError, UsageError) as error:
         raise InputError(f"{path} is not a result of foveal's: {error}.") from error
     checksum = _checksum(content)
     return Subject(
-        _run(stored),
+        run,
         stored.image,
         stored.detector,
         settings=_settings(stored),
@@ -95,6 +99,8 @@ def _stored(subject: Subject) -> StoredResult:
         expected_missed=None
         if run.expected_missed is None
         else round(float(run.expected_missed), 3),
+        missed_interval=run.missed_interval
+        and (run.missed_interval[0], round(run.missed_interval[1], 3)),
         seen_sharply=round(float(run.seen_sharply), 4),
         objects=_stored_objects(subject),
         classes=list(map(str, run.objects.names)),
@@ -145,16 +151,7 @@ def _stored_look(look: Look, vocabularies: list[tuple[str, ...]]) -> StoredLook:
         xyxy=found.xyxy.astype(float).round(2).tolist(),
         scores=_sparse(found.scores, WEAKEST_CUE / 2),
     )
-    gaze = look.gaze
-    place = {
-        "window": gaze.window if gaze.fov is None else None,
-        "view_size": gaze.view_size,
-        "fixation": gaze.fixation,
-        "yaw": gaze.yaw,
-        "pitch": gaze.pitch,
-        "fov": gaze.fov,
-    }
-    return StoredLook(**plain(place), detections=detections)
+    return StoredLook(call=look.call, **plain(vars(look.gaze)), detections=detections)
 
 
 def _settings(stored: StoredResult) -> dict[str, Any]:
@@ -166,10 +163,36 @@ def _settings(stored: StoredResult) -> dict[str, Any]:
 
 
 def _run(stored: StoredResult) -> Run:
-    size = stored.width, stored.height
-    looks = tuple(_look(entry, stored.detector_classes, size) for entry in stored.looks)
-    ending = stored.stopped, stored.expected_missed, stored.seen_sharply
-    return Run(size, _objects(stored), looks, *ending, method=stored.method)
+    size, retina, looks = (stored.width, stored.height), _retina(stored), []
+    for index, entry in enumerate(stored.looks):
+        gaze, found = _gaze(entry), entry.detections
+        names = stored.detector_classes[found.classes]
+        scores = _dense(found.scores, len(names))
+        detections = Detections(found.xyxy, scores, names, found.exclusive, found.partial)
+        call = index if entry.call is None else entry.call
+        looks.append(Look(gaze, detections, retina.locate(gaze), call))
+    ending = tuple(looks), stored.stopped, stored.expected_missed, stored.seen_sharply
+    interval = stored.missed_interval
+    return Run(size, _objects(stored), *ending, missed_interval=interval, method=stored.method)
+
+
+def _retina(stored: StoredResult) -> Retina[Any]:
+    """One that was given as an object can't be made again. Its views are taken for plain windows."""
+    method = stored.method
+    options = {
+        key: method[key] for key in ("retina", "panorama", "camera", "input_size") if key in method
+    }
+    if "preset" in method and not stored.settings.get("retina"):
+        options["retina"] = "laplacian"
+    return Explorer((stored.width, stored.height), **options).retina
+
+
+def _gaze(entry: StoredLook) -> AnyGaze:
+    if entry.window is None:
+        return SphereGaze(entry.view_size, entry.yaw or 0.0, entry.pitch or 0.0, entry.fov or 0.0)
+    if entry.fixation:
+        return FixatedGaze(entry.window, entry.view_size, entry.fixation)
+    return Gaze(entry.window, entry.view_size)
 
 
 def _objects(stored: StoredResult) -> Objects:
@@ -190,16 +213,6 @@ def _objects(stored: StoredResult) -> Objects:
         names=names,
         looks=[tuple(entry.looks or ()) for entry in entries],
         angles=None if angles is None else angles.reshape(-1, 4),
-    )
-
-
-def _look(entry: StoredLook, vocabularies: list[list[str]], size: Size) -> Look:
-    found, window = entry.detections, entry.window or (0, 0, *size)
-    names = vocabularies[found.classes]
-    scores = _dense(found.scores, len(names))
-    return Look(
-        Gaze(window, entry.view_size, entry.fixation, entry.yaw, entry.pitch, entry.fov),
-        Detections(found.xyxy, scores, names, found.exclusive, found.partial),
     )
 
 

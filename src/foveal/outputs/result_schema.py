@@ -64,6 +64,9 @@ class StoredDetections(Entry, kw_only=True):
 
 
 class StoredLook(Entry, kw_only=True):
+    """With no `call`, it had one to itself."""
+
+    call: Index | None = None
     window: tuple[int, int, int, int] | None = None
     view_size: tuple[Length, Length]
     fixation: tuple[Number, Number] | None = None
@@ -71,6 +74,10 @@ class StoredLook(Entry, kw_only=True):
     pitch: Number | None = None
     fov: Number | None = None
     detections: StoredDetections
+
+    def __post_init__(self) -> None:
+        if self.window is None and None in (self.yaw, self.pitch, self.fov):
+            raise ValueError("a look needs a `window`, or `yaw`, `pitch` and `fov`")
 
 
 class Header(Entry, kw_only=True):
@@ -100,6 +107,7 @@ class StoredResult(Header, kw_only=True):
     camera_seconds: Amount | None = None
     stopped: str | None
     expected_missed: Amount | None
+    missed_interval: tuple[Amount, Amount] | None = None
     seen_sharply: Share
     objects: list[StoredObject]
     classes: list[str]

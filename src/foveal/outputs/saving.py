@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from foveal.core.record import Size
 from foveal.errors import InputError
+from foveal.geometry.boxes import Size
 from foveal.outputs import (
     COCO_INDEX,
     COCO_INDEX_OPENING,

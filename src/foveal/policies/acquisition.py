@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 
 import numba
 import numpy as np
+from scipy.special import ndtr
 
 from foveal.beliefs.semantic import SemanticMap
-from foveal.core.record import Gaze
+from foveal.core.gazes import FixatedGaze
 from foveal.errors import UsageError
 from foveal.models.dirichlet import ScoreModel
 from foveal.policies.gains import Gain, kl_gain, predict
@@ -24,7 +25,7 @@ TAIL = 25.0
 
 def predictive_model(belief: object) -> ScoreModel:
     """The model by which a belief's next update can be predicted, or why there is none."""
-    method = getattr(belief, "method", None)
+    method = belief.method if isinstance(belief, SemanticMap) else None
     if isinstance(belief, SemanticMap) and belief.dirichlet and belief.model:
         if len(belief.names) < 2:
             raise UsageError(
@@ -54,9 +55,9 @@ class MapGain:
     def __init__(self, gain: Gain = kl_gain, *, largest: bool = False) -> None:
         self.gain, self.largest = gain, largest
         self._belief: SemanticMap | None = None
-        self._gazes: Sequence[Gaze] = ()
+        self._gazes: Sequence[FixatedGaze] = ()
 
-    def __call__(self, belief: SemanticMap, gazes: Sequence[Gaze]) -> np.ndarray:
+    def __call__(self, belief: SemanticMap, gazes: Sequence[FixatedGaze]) -> np.ndarray:
         (gains,) = self._tables(belief, 1)
         return self._gather(belief, gains, gazes)
 
@@ -81,7 +82,9 @@ class MapGain:
         self._marks = marks
         return self._known
 
-    def _gather(self, belief: SemanticMap, table: np.ndarray, gazes: Sequence[Gaze]) -> np.ndarray:
+    def _gather(
+        self, belief: SemanticMap, table: np.ndarray, gazes: Sequence[FixatedGaze]
+    ) -> np.ndarray:
         if gazes is not self._gazes:
             radii = belief.retina.fovea / belief.retina.scale
             windows = np.array([gaze.window for gaze in gazes]) / np.tile(radii, 2)
@@ -106,7 +109,7 @@ class GainSpread(MapGain):
         super().__init__(gain)
         self.criterion, self.rng, self.draws = criterion, rng, draws
 
-    def __call__(self, belief: SemanticMap, gazes: Sequence[Gaze]) -> np.ndarray:
+    def __call__(self, belief: SemanticMap, gazes: Sequence[FixatedGaze]) -> np.ndarray:
         means, variances = self._tables(belief, 2)
         best = float(self._gather(belief, means, list(belief.gazes)).max())
         mean, variance = (self._gather(belief, table, gazes) for table in (means, variances))
@@ -134,8 +137,7 @@ def expected_improvement(mean: np.ndarray, variance: np.ndarray, best: float) ->
     """The logarithm of Eq. 2.51, E[max(r − r*, 0)] = σ (φ(z) + z Φ(z)), which underflows."""
     z = probability_of_improvement(mean, variance, best)
     near, far = z.clip(-TAIL), z.clip(max=-TAIL)
-    twice_phi = np.vectorize(math.erfc, [float])(-near / math.sqrt(2))
-    direct = np.log(np.exp(-(near**2) / 2) + math.sqrt(np.pi / 2) * near * twice_phi)
+    direct = np.log(np.exp(-(near**2) / 2) + math.sqrt(2 * np.pi) * near * ndtr(near))
     # Far below, the sum is φ(z) (z⁻² − 3 z⁻⁴ + 15 z⁻⁶ − 105 z⁻⁸ + ...).
     series = np.log(np.polyval([945, -105, 15, -3, 1, 0], far**-2.0)) - far**2 / 2
     return np.where(z > -TAIL, direct, series) + np.log(variance / (2 * np.pi)) / 2

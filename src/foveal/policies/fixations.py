@@ -1,57 +1,50 @@
 """Choosing the point that a retina with a fovea fixates next.
 
-Scoring the candidates is an acquisition function's job. The policy here only searches them.
+`Fixations` are its candidates, for the default policy. `FixationPolicy` is the thesis's, in which
+an acquisition function scores the candidates.
 """
 
-import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
-from foveal.beliefs.grid import Grid
-from foveal.core.record import Gaze, Size
-from foveal.errors import InputError, UsageError
+from foveal.beliefs.objects import ObjectBelief
+from foveal.core.gazes import AnyGaze, FixatedGaze
+from foveal.errors import UsageError
+from foveal.policies.candidates import GainMap
 from foveal.protocols import Belief, Choice
 from foveal.retinas.fixating import FixatingRetina, fixations
 
 #: From a belief and G candidates to their (G,) values; the highest is looked at.
-Acquisition = Callable[[Any, Sequence[Gaze]], np.ndarray]
+Acquisition = Callable[[Any, Sequence[FixatedGaze]], np.ndarray]
 
-#: The points of the lattice that one field of view has.
-CANDIDATES = 35
-#: A choice weighs every point against every cell, which limits the fields in a scene.
-MOST_FIELDS = 16
 #: With no rule for stopping, the thesis makes this many looks.
 THESIS_LOOKS = 10
 #: Gazes asked for together keep about this many fovea radii apart.
 APART = 4.0
 
 
-class Remembering(Belief, Protocol):
-    """A belief that lists the gazes it was told of."""
+class Fixations:
+    """The lattice of a retina with a fovea, as both its `Repertoire` and its one `Candidates`."""
 
-    gazes: list[Gaze]
+    blocks, share = (0,), 1.0
 
+    def __init__(self, retina: FixatingRetina, first: FixatedGaze) -> None:
+        self.retina, self.first, self.tiling = retina, first, len(retina.lattice)
 
-def lattice_shape(size: Size, count: float) -> Size:
-    """The columns and rows of about `count` nearly square cells: 7×5 for 35 on a photo."""
-    long = min(max(round(math.sqrt(count * max(size) / min(size))), 1), math.ceil(count))
-    short = max(round(count / long), 1)
-    return (long, short) if size[0] >= size[1] else (short, long)
+    def overviews(self, belief: ObjectBelief) -> Iterator[FixatedGaze]:
+        if not belief.gazes:
+            yield from opening(self.retina, self.retina.lattice, self.first)
 
+    def candidates(self, block: int) -> list["Fixations"]:
+        return [self]
 
-def lattice(retina: FixatingRetina) -> list[Gaze]:
-    """Gazes spread evenly over the scene. To have made them all is to have looked everywhere."""
-    fields = math.prod(retina.size) / math.prod(retina.field)
-    if fields > MOST_FIELDS:
-        scene, field = ("×".join(map(str, size)) for size in (retina.size, retina.field))
-        raise InputError(
-            f"A scene may hold {MOST_FIELDS} fields of view at most, and one of {scene} holds "
-            f"{math.ceil(fields)} of {field}. Widen the field."
-        )
-    grid = Grid(retina.size, lattice_shape(retina.size, CANDIDATES * fields))
-    return [retina.gaze(point) for point in grid.centres]
+    def values(self, gain: GainMap) -> np.ndarray:
+        return gain(0, self.retina.lattice_resolution, 1).sum(axis=1)
+
+    def gaze(self, index: int) -> FixatedGaze:
+        return self.retina.lattice[index]
 
 
 class RandomOrder:
@@ -60,7 +53,7 @@ class RandomOrder:
     def __init__(self, rng: np.random.Generator) -> None:
         self._rng, self._values = rng, np.zeros(0)
 
-    def __call__(self, belief: Belief, gazes: Sequence[Gaze]) -> np.ndarray:
+    def __call__(self, belief: Belief, gazes: Sequence[FixatedGaze]) -> np.ndarray:
         if len(self._values) != len(gazes):
             self._values = self._rng.random(len(gazes))
         return self._values
@@ -70,49 +63,65 @@ class FixationPolicy:
     """Looks at `first`, and from then on at the candidate of most value.
 
     Args:
+        made: the gazes of the looks so far, which the explorer keeps up to date.
         repeats: allows a gaze that was made before, as the thesis does. Either way there are at
             most as many looks as candidates.
-        worth: the value from which a look is worth its call. With None, the first ten are.
     """
 
     def __init__(
         self,
         retina: FixatingRetina,
         acquisition: Acquisition,
-        candidates: Sequence[Gaze],
-        first: Gaze,
-        *,
+        candidates: Sequence[FixatedGaze],
+        first: FixatedGaze,
+        made: Sequence[AnyGaze],
         repeats: bool = False,
-        worth: float | None = None,
     ) -> None:
         self.retina, self.acquisition, self.candidates = retina, acquisition, candidates
-        self.first, self.repeats, self.worth = first, repeats, worth
-        self._index = {gaze: i for i, gaze in enumerate(candidates)}
+        self.first, self.made, self.repeats = first, made, repeats
 
-    def choose(self, belief: Remembering) -> Iterator[Choice]:
-        made = len(belief.gazes)
-        chosen = [] if made else [self.first]
-        yield from map(Choice, chosen)
-        if made >= len(self.candidates) and self.repeats:
+    def choose(self, belief: Belief) -> Iterator[Choice]:
+        if not self.made:
+            gazes = opening(self.retina, self.candidates, self.first)
+        elif len(self.made) < len(self.candidates) or not self.repeats:
+            closed = () if self.repeats else self.made
+            gazes = _apart(self.retina, self.candidates, self.values(belief), closed)
+        else:
             return
-        # With nothing seen yet, only keeping apart tells the candidates from each other.
-        values = self._values(belief) if made else np.ones(len(self.candidates))
-        closed = chosen if self.repeats else belief.gazes + chosen
-        free = np.ones(len(values), bool)
-        free[[self._index[gaze] for gaze in closed if gaze in self._index]] = False
-        merit = values - values.min() + 1e-12
-        while free.any():
-            if chosen:
-                (distance,) = self.retina.distance(chosen[-1:], fixations(self.candidates))
-                merit = merit * -np.expm1(-0.5 * (distance / APART) ** 2)
-            best = int(np.where(free, merit, -1).argmax())
-            early = made + len(chosen) < THESIS_LOOKS
-            free[best] = False
-            chosen.append(self.candidates[best])
-            yield Choice(chosen[-1], early if self.worth is None else values[best] >= self.worth)
+        for count, gaze in enumerate(gazes, len(self.made)):
+            yield Choice(gaze, worthwhile=count < THESIS_LOOKS)
 
-    def _values(self, belief: Remembering) -> np.ndarray:
+    def values(self, belief: Belief) -> np.ndarray:
         values = np.asarray(self.acquisition(belief, self.candidates), float)
         if values.shape != (len(self.candidates),) or not np.isfinite(values).all():
             raise UsageError("An acquisition function must give one finite value for each gaze.")
         return values
+
+
+def opening(
+    retina: FixatingRetina, candidates: Sequence[FixatedGaze], first: FixatedGaze
+) -> Iterator[FixatedGaze]:
+    """The first gaze. With nothing seen yet, any that go with it can only keep apart."""
+    yield first
+    yield from _apart(retina, candidates, 1 - _closeness(retina, first, candidates), [first])
+
+
+def _apart(
+    retina: FixatingRetina,
+    candidates: Sequence[FixatedGaze],
+    values: np.ndarray,
+    closed: Sequence[AnyGaze],
+) -> Iterator[FixatedGaze]:
+    """The candidates by their value, less the part of it that those before them would bring."""
+    made = set(closed)
+    free, merit = np.array([gaze not in made for gaze in candidates]), values - values.min() + 1e-12
+    while free.any():
+        best = int(np.where(free, merit, -1).argmax())
+        yield candidates[best]
+        free[best], merit = False, merit * (1 - _closeness(retina, candidates[best], candidates))
+
+
+def _closeness(
+    retina: FixatingRetina, gaze: FixatedGaze, others: Sequence[FixatedGaze]
+) -> np.ndarray:
+    return np.exp(-0.5 * (retina.distance([gaze], fixations(others))[0].astype(float) / APART) ** 2)

@@ -1,23 +1,16 @@
-"""The poses to choose from on a sphere, and the cells that each has in view.
-
-Poses are (N, 3) arrays of yaw, pitch and field of view, in degrees.
-"""
+"""Poses that cover a sphere: (N, 3) arrays of yaw, pitch and field of view, in degrees."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
-from foveal.beliefs.chart import CELL, IN_VIEW
-from foveal.beliefs.cube import Facet
 from foveal.geometry import sphere
-from foveal.policies.windows import taper
-from foveal.retinas.sphere import FACES, OVERVIEW, SphereRetina
+from foveal.geometry.cube import FACES
+from foveal.geometry.grid import IN_VIEW
+from foveal.retinas.sphere import OVERVIEW, SphereRetina
 
 #: Neighbouring poses lie this share of their view apart, and at least this many cells.
 PITCH, FINEST_PITCH = 0.2, 0.75
-#: Where a move is free, views are placed as if their edges cut this many cells further in.
-INSET = 0.4
 
 
 def lattice(retina: SphereRetina, resolution: float) -> np.ndarray:
@@ -31,7 +24,7 @@ def lattice(retina: SphereRetina, resolution: float) -> np.ndarray:
     return _rings(retina, pitches, counts, fov)
 
 
-def survey(retina: SphereRetina) -> np.ndarray:
+def overview(retina: SphereRetina) -> np.ndarray:
     """The widest views that leave no cell out."""
     fov = retina.fov(retina.widest)
     if not retina.camera and retina.image.bounds == sphere.WHOLE and math.isclose(fov, OVERVIEW):
@@ -71,62 +64,8 @@ def cover(retina: SphereRetina, fov: float, overlap: float | None = None) -> np.
     return _rings(retina, np.degrees(pitches), counts.astype(int), fov)
 
 
-@dataclass(frozen=True, eq=False)
-class Footprints:
-    """The weight of each cell in each view: a sparse matrix, with its entries in order of pose.
-
-    Attributes:
-        count: the number of poses.
-        seeing, starts: the poses that see any cell, and the first entry of each.
-        cells, weights: the entries.
-    """
-
-    count: int
-    seeing: np.ndarray
-    starts: np.ndarray
-    cells: np.ndarray
-    weights: np.ndarray
-
-    @classmethod
-    def of(cls, facet: Facet, groups: list[np.ndarray], retina: SphereRetina) -> "Footprints":
-        """For groups of poses of one size each. Every group has its own copy of the cells."""
-        count, entries = 0, []
-        for copy, group in enumerate(groups):
-            pose, cell, weight = _in_view(facet, group, retina)
-            entries.append((pose + count, cell + copy * len(facet.area), weight))
-            count += len(group)
-        pose, cell, weight = map(np.concatenate, zip(*entries, strict=True))
-        starts = np.diff(pose, prepend=-1).nonzero()[0]
-        return cls(count, pose[starts], starts, cell, weight)
-
-    def __matmul__(self, values: np.ndarray) -> np.ndarray:
-        """Each pose's weighted sum of the cells' values."""
-        parts = values.astype(np.float32, copy=False).take(self.cells)
-        parts *= self.weights
-        sums = np.zeros(self.count, np.float32)
-        sums[self.seeing] = np.add.reduceat(parts, self.starts)
-        return sums
-
-
-def _in_view(facet: Facet, poses: np.ndarray, retina: SphereRetina) -> tuple[np.ndarray, ...]:
-    """The indices of a pose and of a cell that it sees, and the cell's weight, in order of pose."""
-    reach = sphere.reach_of(poses[0, 2], retina.view_size)
-    frames = sphere.frames(*np.radians(poses[:, :2]).T).astype(np.float32)
-    radius = math.atan(math.hypot(*reach))
-    near = (frames[:, 2] @ facet.middle > math.cos(min(radius + facet.radius, np.pi))).nonzero()[0]
-    cells = facet.area.nonzero()[0]
-    close = frames[near, 2] @ facet.directions[cells].T > math.cos(radius)
-    pose, cell = np.divmod(np.flatnonzero(close), max(len(cells), 1))
-    cell, pose = cells[cell], near[pose]
-    local = np.einsum("nij,nj->ni", frames.take(pose, axis=0), facet.directions.take(cell, axis=0))
-    depth = sphere.depth(local, reach) / facet.cell_angle
-    # A little deeper than the belief asks, so that rounding can't promise a cell that isn't seen.
-    kept = (depth >= IN_VIEW + 1e-3).nonzero()[0]
-    return pose[kept], cell[kept], taper(depth[kept] - (0 if retina.camera else INSET))
-
-
 def _cell(retina: SphereRetina) -> float:
-    return CELL * retina.aperture.side / retina.focal
+    return retina.world.faces[0].cell_angle
 
 
 def _rings(retina: SphereRetina, pitches: np.ndarray, counts: np.ndarray, fov: float) -> np.ndarray:

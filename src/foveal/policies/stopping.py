@@ -19,7 +19,7 @@ REASONS = {
     "deadline": "the time was up",
     "recall": "the wanted share is expected to be found",
     "first": "a sure object was found",
-    "covered": "everything was seen at the zoom that its objects need",
+    "covered": "everything was seen at the closest zoom",
     "exhausted": "nothing was left to see",
 }
 
@@ -57,7 +57,7 @@ class Stopping:
             return "deadline"
         return None
 
-    def satisfied(self, progress: Progress, choice: Choice) -> str | None:
+    def satisfied(self, progress: Progress, choice: Choice | None) -> str | None:
         """The goal that has been reached, so that `choice` need not be looked at."""
         if self.first and progress.best_confidence >= SURE:
             return "first"
@@ -68,9 +68,11 @@ class Stopping:
             found, missed = max(progress.found, 0.5), progress.expected_missed
             if found >= self.recall * (found + missed + CAUTION * math.sqrt(missed)):
                 return "recall"
-        if progress.seen_sharply >= 1 and not choice.worthwhile:
+        if progress.seen_sharply >= 1 and not (choice and choice.worthwhile):
             return "covered"
-        return None
+        return None if choice else "exhausted"
 
-    def converged(self, choice: Choice) -> str | None:
+    def converged(self, choice: Choice | None) -> str | None:
+        if choice is None:
+            return "exhausted"
         return "converged" if self == Stopping() and not choice.worthwhile else None

@@ -5,29 +5,39 @@ from collections.abc import Iterator
 import numpy as np
 
 from foveal.beliefs.objects import ObjectBelief
-from foveal.core.record import Window
-from foveal.policies.zoom import overviews
+from foveal.core.gazes import Gaze
+from foveal.policies.windows import Windows
 from foveal.protocols import Choice
-from foveal.retinas.zoom import ZoomRetina, tiles
+from foveal.retinas.zoom import CLOSEST, ZoomRetina, tiles
 
 
 class SweepPolicy:
-    """Tiles at the scene's own resolution, then at twice that: in rows, or shuffled by `rng`."""
+    """Tiles at the scene's own resolution, then at the closest: in rows, or shuffled by `rng`.
 
-    def __init__(self, retina: ZoomRetina, rng: np.random.Generator | None = None) -> None:
-        self.retina = retina
-        width, height = retina.aperture.size
-        self._order: list[tuple[Window, bool]] = []
-        for closer in (1, 2):
-            level = tiles(retina.size, (width // closer, height // closer))
+    Args:
+        thorough: whether the closest are worth their calls too.
+    """
+
+    def __init__(
+        self, retina: ZoomRetina, rng: np.random.Generator | None, thorough: bool = False
+    ) -> None:
+        self._retina, self._windows = retina, Windows(retina)
+        width, height = retina.input_spec.size
+        self._order: list[Choice] = []
+        for zoom in (1, CLOSEST):
+            level = tiles(retina.size, (int(width / zoom), int(height / zoom)))
             order = range(len(level)) if rng is None else rng.permutation(len(level))
-            self._order += [(level[i], closer == 1) for i in order]
+            self._order += [Choice(retina.gaze(level[i]), thorough or zoom == 1) for i in order]
 
     def choose(self, belief: ObjectBelief) -> Iterator[Choice]:
-        glances = list(overviews(belief, self.retina))
-        yield from glances
-        done = {gaze.window for gaze in belief.tracks.gazes + [c.gaze for c in glances]}
-        for window, native in self._order:
-            if window not in done and belief.holds_data(window):
-                done.add(window)
-                yield Choice(self.retina.gaze(window), worthwhile=native)
+        done: set[object] = set(belief.gazes)
+        for choice in [*map(Choice, self._windows.overviews(belief)), *self._order]:
+            assert isinstance(choice.gaze, Gaze)
+            if choice.gaze not in done and self._holds_data(belief, choice.gaze):
+                done.add(choice.gaze)
+                yield choice
+
+    def _holds_data(self, belief: ObjectBelief, gaze: Gaze) -> bool:
+        view = self._retina.locate(gaze)
+        blocks = map(belief.block, belief.world.near(view))
+        return any(block.area[block.grid.under(view)[0]].any() for block in blocks)

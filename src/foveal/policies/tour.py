@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from foveal.beliefs.sphere import SphereBelief
-from foveal.core.record import Gaze
+from foveal.beliefs.objects import ObjectBelief
+from foveal.core.gazes import SphereGaze
 from foveal.errors import UsageError, unknown_name
 from foveal.geometry import sphere
 from foveal.policies import poses
@@ -41,14 +41,14 @@ class TourPolicy:
         self.retina, self._rng, self._by, self._overlap = retina, rng, by, overlap
 
     @functools.cached_property
-    def gazes(self) -> list[Gaze]:
+    def gazes(self) -> list[SphereGaze]:
         retina = self.retina
         stops = poses.cover(retina, self._fov, self._overlap)
         order = self._rng.permutation(len(stops)) if self._rng else self._serpentine(stops)
-        overview = stops[:0] if retina.camera else poses.survey(retina)
+        overview = stops[:0] if retina.camera else poses.overview(retina)
         return list(dict.fromkeys(map(retina.gaze, [*overview, *stops[order]])))
 
-    def choose(self, belief: SphereBelief) -> Iterator[Choice]:
+    def choose(self, belief: ObjectBelief) -> Iterator[Choice]:
         done = set(belief.gazes)
         return (Choice(gaze) for gaze in self.gazes if gaze not in done)
 

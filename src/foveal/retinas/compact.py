@@ -14,10 +14,11 @@ from typing import Any
 import cv2
 import numpy as np
 
-from foveal.core.record import Gaze, Size
+from foveal.core.gazes import Gaze
+from foveal.core.input_spec import InputSpec
 from foveal.core.threads import serial_algebra
 from foveal.errors import UsageError
-from foveal.retinas.aperture import Aperture
+from foveal.geometry.boxes import Size
 from foveal.retinas.fixating import FixatingRetina
 
 #: The periphery keeps at least this share of the mean magnification; the fovea then yields.
@@ -51,7 +52,7 @@ class CompactRetina(FixatingRetina):
             raise UsageError(f"shrink must be at least 0.1 and below 1, not {shrink!r}.")
         self.shrink = shrink
         if input_size:
-            room = min(np.divide(Aperture.of(input_size).size, self.field)) / shrink
+            room = min(np.divide(InputSpec.of(input_size).size, self.field)) / shrink
             self.frame = _scaled(self.field, min(room, 1))
             self.scale = np.divide(self.frame, self.field)
         self.view_size = _scaled(self.frame, shrink)
@@ -73,8 +74,7 @@ class CompactRetina(FixatingRetina):
         return super().to_scene(gaze, framed)
 
     def to_view(self, gaze: Gaze, xyxy: np.ndarray) -> np.ndarray:
-        """The inverse of `to_scene`."""
-        placed = (xyxy - np.tile(gaze.window[:2], 2)) * np.tile(self.scale, 2)
+        placed = super().to_view(gaze, xyxy)
         for axis, middle in enumerate(self.centre(gaze)):
             edges = self._edges(axis, middle)
             placed[:, axis::2] = np.interp(placed[:, axis::2], np.arange(len(edges)), edges)

@@ -2,15 +2,28 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from foveal.core.record import Gaze, Size, Window
-from foveal.errors import UsageError, whole_number
+from foveal.core.gazes import FixatedGaze, Gaze
+from foveal.core.input_spec import InputSpec
+from foveal.errors import InputError, UsageError, whole_number
+from foveal.geometry.boxes import Size, Window
+from foveal.geometry.grid import IN_VIEW, Grid
+from foveal.geometry.transforms import Transform
+from foveal.geometry.worlds import FlatWorld
 from foveal.protocols import Scene
-from foveal.retinas.aperture import Aperture
+
+#: The points of the lattice that one field of view has.
+LATTICE_POINTS = 35
+#: A choice weighs every point against every cell, which limits the fields in a scene.
+MOST_FIELDS = 16
+#: A cell's side, as a share of the frame's longer one: about the usual fovea's radius.
+CELL = 0.05
 
 
 class FixatingRetina:
@@ -26,7 +39,7 @@ class FixatingRetina:
         input_size: the frame fits inside this side, or (width, height). None keeps the scale.
     """
 
-    kind = "fixating"
+    kind, even = "fixating", False
 
     def __init__(
         self,
@@ -43,12 +56,55 @@ class FixatingRetina:
         sides = size if field is None else one_or_two("field", field)
         width, height = (whole_number("field", side, 1) for side in sides)
         self.field = min(width, size[0]), min(height, size[1])
-        self.frame = Aperture.of(input_size).view_size(*self.field) if input_size else self.field
+        self.frame = InputSpec.of(input_size).view_size(*self.field) if input_size else self.field
         #: That of the array for the detector.
         self.view_size = self.frame
         #: Frame pixels for each scene pixel, along x and y.
         self.scale = np.divide(self.frame, self.field)
         self._held: tuple[Scene, Window, Any] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle leaves the pixels behind."""
+        return vars(self) | {"_held": None}
+
+    @property
+    def native(self) -> float:
+        return math.sqrt(self.scale.prod())
+
+    @property
+    def input_spec(self) -> InputSpec:
+        return InputSpec((max(self.frame), max(self.frame)))
+
+    @cached_property
+    def world(self) -> FlatWorld:
+        return FlatWorld(self.size, self.size, CELL * self.input_spec.side / self.native)
+
+    @cached_property
+    def lattice(self) -> list[FixatedGaze]:
+        """Gazes spread evenly over the scene. To have made them all is to have seen it all."""
+        fields = math.prod(self.size) / math.prod(self.field)
+        if fields > MOST_FIELDS:
+            scene, field = ("×".join(map(str, size)) for size in (self.size, self.field))
+            raise InputError(
+                f"A scene may hold {MOST_FIELDS} fields of view at most, and one of {scene} holds "
+                f"{math.ceil(fields)} of {field}. Widen the field."
+            )
+        grid = Grid(self.size, lattice_shape(self.size, LATTICE_POINTS * fields))
+        return [self.gaze(point) for point in grid.centres]
+
+    @cached_property
+    def lattice_resolution(self) -> np.ndarray:
+        """(gazes, cells) of the `lattice` and the `world`; 0 where a cell is out of view."""
+        (grid,) = self.world.grids
+        windows, centres = np.array([gaze.window for gaze in self.lattice])[:, None], grid.centres
+        margin = IN_VIEW * grid.cell
+        in_view = (centres >= windows[..., :2] + margin) & (centres <= windows[..., 2:] - margin)
+        return (self.resolution(self.lattice, centres) * in_view.all(axis=2)).astype(np.float32)
+
+    @cached_property
+    def closest(self) -> float:
+        """What the whole lattice gives the cell that it serves worst."""
+        return float(self.lattice_resolution.max(axis=0).min())
 
     @property
     def name(self) -> str:
@@ -73,7 +129,7 @@ class FixatingRetina:
         """Resolved pixels for each pixel of the frame, at distances in fovea radii."""
         raise NotImplementedError
 
-    def gaze(self, fixation: ArrayLike) -> Gaze:
+    def gaze(self, fixation: ArrayLike) -> FixatedGaze:
         """The gaze at a point of the scene. The field is centred on it, as far as it fits."""
         if np.shape(fixation) != (2,):
             raise UsageError(f"A fixation is x and y in pixels, not {fixation!r}.")
@@ -86,7 +142,13 @@ class FixatingRetina:
             min(max(round(centre - side / 2), 0), length - side)
             for centre, side, length in zip((x, y), self.field, self.size, strict=True)
         )
-        return Gaze((x0, y0, x0 + self.field[0], y0 + self.field[1]), self.view_size, (x, y))
+        window = x0, y0, x0 + self.field[0], y0 + self.field[1]
+        return FixatedGaze(window, self.view_size, (x, y))
+
+    def locate(self, gaze: Gaze) -> Transform:
+        fixations([gaze])
+        crop = Transform.crop(gaze.window, gaze.view_size, self.size)
+        return FixatedView(crop.window, crop.view_size, crop.cuts, crop.plane, self, gaze)
 
     def render(self, scene: Scene, gaze: Gaze) -> np.ndarray:
         if scene.size != tuple(self.size):
@@ -104,23 +166,54 @@ class FixatingRetina:
         return (fixations([gaze])[0] - gaze.window[:2]) * self.scale
 
     def to_scene(self, gaze: Gaze, xyxy: np.ndarray) -> np.ndarray:
+        """Boxes in pixels of the view, (N, 4), in pixels of the scene."""
         return xyxy / self.scale[[0, 1, 0, 1]] + np.array(gaze.window)[[0, 1, 0, 1]]
 
-    def distance(self, gazes: Sequence[Gaze], points: np.ndarray) -> np.ndarray:
+    def to_view(self, gaze: Gaze, xyxy: np.ndarray) -> np.ndarray:
+        """The inverse of `to_scene`."""
+        return (xyxy - np.tile(gaze.window[:2], 2)) * np.tile(self.scale, 2)
+
+    def distance(self, gazes: Sequence[object], points: np.ndarray) -> np.ndarray:
         """Eq. 3.3, d = √(u²/fₓ² + v²/f_y²) for offsets u, v from the fixation: (len(gazes), N)."""
         radii = self.fovea / self.scale
         (x, y), (u, v) = ((p / radii).astype("f4").T for p in (fixations(gazes), points))
         return np.sqrt((x[:, None] - u) ** 2 + (y[:, None] - v) ** 2)
 
     def resolution(self, gazes: Sequence[Gaze], points: np.ndarray) -> np.ndarray:
-        return math.sqrt(self.scale.prod()) * self.acuity(self.distance(gazes, points))
+        """Resolved pixels for each scene pixel, (len(gazes), N), at (N, 2) points in view."""
+        return self.native * self.acuity(self.distance(gazes, points))
 
 
-def fixations(gazes: Sequence[Gaze]) -> np.ndarray:
+@dataclass(frozen=True, eq=False)
+class FixatedView(Transform):
+    """The transform of a gaze, as its retina warps and blurs it."""
+
+    retina: FixatingRetina
+    gaze: Gaze
+
+    def resolution(self, points: np.ndarray) -> np.ndarray:
+        return self.retina.resolution([self.gaze], points)[0].astype(np.float32)
+
+    def to_plane(self, xyxy: np.ndarray) -> np.ndarray:
+        return self.retina.to_scene(self.gaze, xyxy)
+
+    def from_plane(self, xyxy: np.ndarray) -> np.ndarray:
+        return self.retina.to_view(self.gaze, xyxy)
+
+
+def lattice_shape(size: Size, count: float) -> Size:
+    """The columns and rows of about `count` nearly square cells: 7×5 for 35 on a photo."""
+    long = min(max(round(math.sqrt(count * max(size) / min(size))), 1), math.ceil(count))
+    short = max(round(count / long), 1)
+    return (long, short) if size[0] >= size[1] else (short, long)
+
+
+def fixations(gazes: Sequence[object]) -> np.ndarray:
     """(len(gazes), 2) in pixels of the scene."""
-    if any(gaze.fixation is None for gaze in gazes):
+    points = [gaze.fixation for gaze in gazes if isinstance(gaze, FixatedGaze)]
+    if len(points) < len(gazes):
         raise UsageError("This retina needs gazes with a fixation, as its `gaze` method makes.")
-    return np.array([gaze.fixation for gaze in gazes], float).reshape(-1, 2)
+    return np.array(points, float).reshape(-1, 2)
 
 
 def one_or_two(name: str, value: ArrayLike) -> tuple[Any, Any]:

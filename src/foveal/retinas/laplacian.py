@@ -12,8 +12,8 @@ from typing import Any
 import numba
 import numpy as np
 
-from foveal.core.record import Size
 from foveal.errors import UsageError, whole_number
+from foveal.geometry.boxes import Size
 from foveal.retinas.fixating import FixatingRetina
 from foveal.retinas.scale_space import scale_space
 

@@ -6,8 +6,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from foveal.core.record import Size
 from foveal.errors import UsageError
+from foveal.geometry.boxes import Size
 from foveal.retinas.fixating import FixatingRetina
 from foveal.retinas.scale_space import blurs
 

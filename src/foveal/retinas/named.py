@@ -4,7 +4,7 @@ import importlib
 from typing import Any
 
 from foveal.core import names
-from foveal.core.record import Size
+from foveal.geometry.boxes import Size
 from foveal.retinas.fixating import FixatingRetina
 
 #: Each one's module, class, and settings beside `fovea` and `field`.

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from foveal.core import pixels
-from foveal.core.record import Size
 from foveal.geometry import sphere
+from foveal.geometry.boxes import Size
 from foveal.geometry.sphere import Equirectangular, Pinhole
 from foveal.protocols import Scene
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from foveal.core.camera import Camera
-from foveal.core.record import Gaze
+from foveal.core.gazes import SphereGaze
 from foveal.geometry.sphere import Equirectangular, Pinhole, Placement
 from foveal.retinas.perspective import Cutter
 from foveal.sources import Source, open_scene
@@ -40,10 +40,10 @@ class SimulatedCamera:
         self._cut = Cutter(scene, Equirectangular.of(self.size, self.bounds))
         self._error, self._rng = error, rng or np.random.default_rng(0)
 
-    def capture(self, gaze: Gaze) -> tuple[Gaze, np.ndarray]:
+    def capture(self, gaze: SphereGaze) -> tuple[SphereGaze, np.ndarray]:
         """Move as near to a gaze as it can. Returns the gaze reached, and the RGB frame."""
         miss = np.append(self._rng.normal(0, self._error, 2), 0)
         pose = self.camera.nearest(gaze.pose + miss).round(6)
         self.seconds += float(self.camera.travel(self.pose, pose)) + self.camera.settle
         self.pose, reached = pose, gaze.at(*pose)
-        return reached, self._cut(Pinhole.of(reached), gaze.view_size)
+        return reached, self._cut(Pinhole.of(reached.pose, gaze.view_size), gaze.view_size)

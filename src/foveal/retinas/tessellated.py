@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from foveal.core.record import Size
 from foveal.errors import UsageError
+from foveal.geometry.boxes import Size
 from foveal.retinas import receptive
 from foveal.retinas.fixating import FixatingRetina
 

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from foveal.core.pixels import resize
-from foveal.core.record import Size, Window
 from foveal.errors import InputError
+from foveal.geometry.boxes import Size, Window
 from foveal.sources.layers import ArrayLayer
 from foveal.sources.raster import Bands, Raster
 

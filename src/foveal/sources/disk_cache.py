@@ -12,8 +12,8 @@ from typing import IO
 import numpy as np
 
 from foveal.core.pixels import halve
-from foveal.core.record import Size, Window
 from foveal.errors import InputError
+from foveal.geometry.boxes import Size, Window
 from foveal.sources.layers import Layer
 from foveal.sources.raster import per_process
 from foveal.storage.files import cache_folder

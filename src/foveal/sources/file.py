@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from foveal.core.record import Size
 from foveal.errors import InputError
+from foveal.geometry.boxes import Size
 from foveal.sources.listing import NOT_READ, is_unread, kind_of
 from foveal.sources.orientation import turned_size
 from foveal.sources.raster import Raster

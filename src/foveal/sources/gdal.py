@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from foveal.core.record import Window
 from foveal.errors import InputError, UsageError, require
 from foveal.geometry import boxes
+from foveal.geometry.boxes import Window
 from foveal.sources import vrt
 from foveal.sources.layers import Layer, through_palette
 from foveal.sources.raster import (

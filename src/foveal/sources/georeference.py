@@ -8,8 +8,8 @@ import rasterio
 from rasterio import Affine
 from rasterio.crs import CRS
 
-from foveal.core.record import Size
 from foveal.errors import InputError
+from foveal.geometry.boxes import Size
 from foveal.geometry.ground import Ground
 from foveal.sources import gdal
 from foveal.sources.file import checked_kind, read_header

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from foveal.core.record import Size, Window
+from foveal.geometry.boxes import Size, Window
 
 
 class Layer(ABC):

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from foveal.core.record import Size
+from foveal.geometry.boxes import Size
 
 #: For each, whether to swap the axes, and then whether to mirror x and y.
 _STEPS = {

@@ -5,8 +5,8 @@ import os
 import re
 from pathlib import Path
 
-from foveal.core.record import Size
 from foveal.errors import InputError, UsageError
+from foveal.geometry.boxes import Size
 from foveal.geometry.sphere import WHOLE, Bounds, Placement, mismatch
 from foveal.sources.file import BY_GDAL, BY_PILLOW, checked_kind
 

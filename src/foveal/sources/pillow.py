@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from PIL import BmpImagePlugin, ExifTags, Image, PpmImagePlugin, WebPImagePlugin
 
-from foveal.core.record import Size
 from foveal.errors import InputError, UsageError, require
+from foveal.geometry.boxes import Size
 from foveal.sources import array
 from foveal.sources.raster import MOST_AT_ONCE, Raster, check_size, damaged
 

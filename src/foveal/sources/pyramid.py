@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from foveal.core.pixels import resize
-from foveal.core.record import Size, Window
+from foveal.geometry.boxes import Size, Window
 from foveal.sources.array import occupied
 from foveal.sources.disk_cache import HalvedLayer
 from foveal.sources.layers import Layer, MappedLayer

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from foveal.core.record import Size
 from foveal.errors import InputError
+from foveal.geometry.boxes import Size
 from foveal.sources.layers import Layer, StackedLayer
 
 T = TypeVar("T")

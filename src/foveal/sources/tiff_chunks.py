@@ -9,8 +9,8 @@ import numpy as np
 import tifffile
 from tifffile import COMPRESSION, PHOTOMETRIC
 
-from foveal.core.record import Window
 from foveal.core.threads import usable_cores
+from foveal.geometry.boxes import Window
 from foveal.sources.layers import Layer
 from foveal.sources.raster import damaged
 

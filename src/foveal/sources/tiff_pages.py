@@ -8,7 +8,7 @@ import numpy as np
 import tifffile
 from tifffile import PHOTOMETRIC, TiffFile, TiffPage
 
-from foveal.core.record import Size
+from foveal.geometry.boxes import Size
 
 #: Smaller levels of a pyramid are no use, and libvips refuses those much smaller than a tile.
 SMALLEST_LEVEL = 512

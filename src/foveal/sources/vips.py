@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pyvips
 
-from foveal.core.record import Window
+from foveal.geometry.boxes import Window
 from foveal.sources.layers import Layer
 from foveal.sources.raster import (
     MOST_AT_ONCE,

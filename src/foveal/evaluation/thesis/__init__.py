@@ -21,7 +21,7 @@ from foveal.evaluation.metrics import MOST_BOXES
 from foveal.evaluation.tables import table
 from foveal.evaluation.thesis import gazes, questions, scores
 from foveal.evaluation.thesis.bench import Bench, Findings, Photo, Track
-from foveal.models.stored import Calibration, shipped
+from foveal.models.calibration import Calibration, shipped
 from foveal.sources import open_scene
 from foveal.storage.files import cache_folder, replacing
 

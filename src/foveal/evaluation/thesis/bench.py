@@ -12,15 +12,16 @@ from foveal.beliefs.semantic import SemanticMap
 from foveal.calibration.fixating import input_size_of
 from foveal.calibration.scope import spread
 from foveal.core.detections import Detector
-from foveal.core.record import Gaze, Look
+from foveal.core.gazes import Gaze
+from foveal.core.record import Look
 from foveal.evaluation.cells import CellTruth
 from foveal.evaluation.curves import ImageScores
 from foveal.evaluation.metrics import Estimate, mean_over_images, resamples
 from foveal.evaluation.plots import Panel
 from foveal.explorer import Explorer
 from foveal.labelled.data import Truth
+from foveal.models.calibration import Calibration, shipped
 from foveal.models.dirichlet import ScoreModel, kl_divergence
-from foveal.models.stored import Calibration, shipped
 from foveal.policies.fixations import THESIS_LOOKS as LOOKS
 from foveal.protocols import Scene
 from foveal.retinas.named import fixating_retina

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from foveal.core.input_spec import InputSpec
 from foveal.core.record import Objects
 from foveal.evaluation.metrics import MOST_BOXES, Estimate, Ranking, centred
 from foveal.evaluation.plots import Panel, line
 from foveal.evaluation.thesis.bench import Bench, Findings, Photo, claim
 from foveal.evaluation.thesis.gazes import MODIFIED, over_seeds
 from foveal.labelled.data import Truth
-from foveal.retinas.aperture import Aperture
 from foveal.sources.array import ArrayScene
 
 #: The longer sides that a photo is plainly scaled to.
@@ -26,7 +26,7 @@ def pixels(bench: Bench) -> Findings:
     part = replace(bench.third(), calibration=None)
     plain, cost = [], []
     for side in bench.track(SIDES, "Downscaling"):
-        sizes = [Aperture.of(side).view_size(*photo.scene.size) for photo in part.photos]
+        sizes = [InputSpec.of(side).view_size(*photo.scene.size) for photo in part.photos]
         found = list(map(_plain_pass, part.photos, sizes))
         ranking = Ranking.of([photo.truth for photo in part.photos], found)
         plain.append(100 * centred(ranking.ap50(part.weights)))

@@ -8,7 +8,7 @@ from foveal.beliefs import fusion
 from foveal.beliefs.semantic import METHODS, SemanticMap
 from foveal.calibration.fixating import Matches, matched_boxes
 from foveal.calibration.glimpses import Viewing
-from foveal.core.record import Gaze
+from foveal.core.gazes import Gaze
 from foveal.errors import InputError
 from foveal.evaluation import plots
 from foveal.evaluation.cells import CellTruth

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foveal.core.record import Gaze
+from foveal.core.gazes import Gaze
 from foveal.geometry import boxes, sphere
 from foveal.protocols import Retina
 from foveal.retinas.fixating import FixatingRetina

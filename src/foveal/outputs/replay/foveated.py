@@ -7,7 +7,8 @@ from scipy.optimize import linear_sum_assignment
 
 from foveal.beliefs.glimpses import GlimpseBelief
 from foveal.beliefs.semantic import SemanticMap
-from foveal.core.record import Gaze, Look
+from foveal.core.gazes import Gaze
+from foveal.core.record import Look
 from foveal.geometry import boxes
 from foveal.outputs.replay.frames import levels
 from foveal.outputs.replay.readers import Reading, table_of_tracks

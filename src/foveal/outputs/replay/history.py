@@ -9,9 +9,11 @@ import numpy as np
 
 from foveal.beliefs.objects import ObjectBelief
 from foveal.core.classes import Classes
-from foveal.core.record import Gaze, Look, Run, Size
+from foveal.core.gazes import Gaze
+from foveal.core.record import Look, Run
 from foveal.errors import FovealError, UsageError
 from foveal.explorer import Explorer
+from foveal.geometry.boxes import Size
 from foveal.outputs.colours import class_colours
 from foveal.outputs.replay import figures
 from foveal.outputs.replay.footprints import Footprint

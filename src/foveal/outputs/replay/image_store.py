@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 
 from foveal.core.pixels import resize
-from foveal.core.record import Run, Size, Window
+from foveal.core.record import Run
 from foveal.geometry import boxes
+from foveal.geometry.boxes import Size, Window
 from foveal.outputs.replay import jpeg
 from foveal.outputs.replay.document import address
 from foveal.protocols import Retina, Scene

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from foveal.core.pixels import resize
-from foveal.core.record import Size
+from foveal.geometry.boxes import Size
 
 #: Qualities, and the size of a photo at each over its size at 50. Below the first, fewer pixels
 #: look better than a lower quality does.

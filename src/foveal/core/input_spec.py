@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foveal.core.record import Size
 from foveal.errors import UsageError
+from foveal.geometry.boxes import Size
 
 
 @dataclass(frozen=True)
-class Aperture:
+class InputSpec:
     """One call's worth of pixels.
 
     Attributes:
@@ -23,7 +23,7 @@ class Aperture:
     any_shape: bool = False
 
     @classmethod
-    def of(cls, input_size: int | Size = 640, any_shape: bool = False) -> "Aperture":
+    def of(cls, input_size: int | Size = 640, any_shape: bool = False) -> "InputSpec":
         """From one side or both."""
         sides = np.ravel(input_size)
         if len(sides) not in (1, 2) or sides.dtype.kind not in "iu" or sides.min() < 32:
@@ -36,6 +36,11 @@ class Aperture:
     def side(self) -> float:
         """That of a square with as many pixels."""
         return math.sqrt(self.size[0] * self.size[1])
+
+    def share(self, view_size: Size) -> float:
+        """The part of the input that a view takes: 1, 1/4, 1/16 and so on."""
+        filled = min(max(view_size[0] / self.size[0], view_size[1] / self.size[1]), 1)
+        return 4.0 ** round(math.log2(filled))
 
     def view_size(self, width: int, height: int) -> Size:
         """The size at which to show a window of this width and height."""

@@ -1,0 +1,78 @@
+"""What has been seen of one block of the world, cell by cell."""
+
+import numpy as np
+
+from foveal.beliefs import appearance
+from foveal.beliefs.appearance import Moments
+from foveal.geometry import boxes
+from foveal.geometry.grid import Grid
+from foveal.models.objects import LEAST_STEP
+
+#: A sharper look leaves this share of the older cues under it, since it may miss as well.
+CUE_MEMORY = 0.2
+
+
+class Block:
+    """Its maps are float32.
+
+    Attributes:
+        area: how much scene each cell holds, 0..1.
+        seen: the best resolution that each has had; 0 if it has never been in view.
+        visits: how many looks it has been in, each counted by its resolution.
+        cues: the weight of small boxes of unwanted classes, as a blurred object is often misnamed.
+        large, cover: (N, 5) the large boxes of any class with their scores, and a map of those.
+        descriptors, texture: see `appearance`. They hold where `described` is true.
+        recent: by share of the input, the resolution and the edge weight that views of that share
+            have given each cell since the last forecast.
+    """
+
+    def __init__(self, grid: Grid, area: np.ndarray) -> None:
+        self.grid, self.area = grid, area
+        self.seen, self.visits, self.cues, self.cover = np.zeros((4, len(grid)), np.float32)
+        self.large = np.zeros((0, 5), np.float32)
+        self.descriptors = np.zeros((appearance.CHANNELS, len(grid)), np.uint8)
+        self.described = np.zeros(len(grid), bool)
+        self.texture: dict[str, np.ndarray] = {}
+        self.recent: dict[float, np.ndarray] = {}
+
+    @property
+    def viewed(self) -> np.ndarray:
+        """`area`, in the cells that have been in view."""
+        return self.area * (self.seen > 0)
+
+    @property
+    def unviewed(self) -> np.ndarray:
+        return self.area * (self.seen == 0)
+
+    def show(
+        self, cells: np.ndarray, resolution: np.ndarray, weights: np.ndarray, share: float
+    ) -> None:
+        """Record a look at some cells."""
+        seen = self.seen[cells]
+        self.cues[cells[resolution > LEAST_STEP * seen]] *= CUE_MEMORY
+        self.seen[cells] = np.maximum(seen, resolution)
+        self.visits[cells] += resolution
+        if share not in self.recent:
+            self.recent[share] = np.zeros((2, len(self.grid)), np.float32)
+        self.recent[share][:, cells] = resolution, weights
+
+    def add_cues(self, points: np.ndarray, weights: np.ndarray) -> None:
+        np.add.at(self.cues, self.grid.cell_of(points), weights * self.grid.holds(points))
+
+    def add_large(self, xyxy: np.ndarray, scores: np.ndarray) -> None:
+        rows = boxes.touching(xyxy, self.grid.region)
+        self.large = np.vstack([self.large, np.column_stack([xyxy, scores])[rows]], dtype="f4")
+        cover, (xs, ys) = self.cover.reshape(self.grid.shape[::-1]), self.grid.middles
+        for box, score in zip(xyxy[rows], scores[rows], strict=True):
+            part = cover[slice(*ys.searchsorted(box[1::2])), slice(*xs.searchsorted(box[::2]))]
+            np.maximum(part, score, out=part)
+
+    def describe(self, cells: np.ndarray, texels: np.ndarray, scene: Moments | None) -> Moments:
+        """Give some cells their descriptors. Returns the scene's moments, with these added."""
+        descriptors = appearance.describe(texels)[:, cells]
+        self.descriptors[:, cells], self.described[cells] = descriptors, True
+        moments = Moments.of(descriptors)
+        scene = moments if scene is None else scene + moments
+        for name, values in appearance.texture(descriptors, scene).items():
+            self.texture.setdefault(name, np.full_like(self.seen, values.mean()))[cells] = values
+        return scene

@@ -1,0 +1,217 @@
+"""All that the fitted model reads, by name. To add a feature, add its line here and refit.
+
+Lengths are in pixels of a view at the retina's native resolution, and resolutions are relative to
+that. Amounts are logarithms, each with a small floor that stands for none. A stored calibration
+knows features by these names, so a name must keep its meaning.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foveal.beliefs import appearance
+from foveal.beliefs.appearance import Moments
+from foveal.beliefs.blocks import Block
+from foveal.beliefs.statistics import Statistics, level_of
+from foveal.geometry import boxes
+from foveal.geometry.grid import Grid
+from foveal.models.objects import DetectionCurve
+from foveal.models.regression import Features, logit
+from foveal.tracking.tracks import Tracks
+
+#: The size of objects that is expected before any is found.
+USUAL_SIZE = 32.0
+#: The σ of three blurs, as shares of the input's side: an object, its neighbours, its district.
+SPREADS = {"here": 0.04, "near": 0.15, "far": 0.5}
+#: Sizes are compared in thirds of an octave.
+SIZE_BINS = np.arange(45)
+SIZE_KERNEL = np.exp(-0.5 * np.minimum(((SIZE_BINS[:, None] - SIZE_BINS) / 1.3) ** 2, 40))
+#: A box is a part of one that is this many times its size, and holds its centre.
+PART = 2.5
+
+
+@dataclass(frozen=True, eq=False)
+class BlockTracks:
+    """The tracks whose centres lie in a block, with all that their features are made from.
+
+    Attributes:
+        native: the retina's native resolution.
+        side: that of the detector's input, in pixels of the scene at that resolution.
+    """
+
+    block: Block
+    tracks: Tracks
+    native: float
+    side: float
+    ids: np.ndarray
+    xyxy: np.ndarray
+    cells: np.ndarray
+    log_size: np.ndarray
+    strength: np.ndarray
+
+    @classmethod
+    def of(cls, block: Block, tracks: Tracks, native: float, side: float) -> "BlockTracks":
+        ids = boxes.touching(tracks.xyxy, block.grid.region)
+        ids = ids[block.grid.holds(boxes.centres(tracks.xyxy.take(ids, axis=0)))]
+        xyxy = tracks.xyxy.take(ids, axis=0)
+        cells, log_size = (
+            block.grid.cell_of(boxes.centres(xyxy)),
+            np.log(native * boxes.sizes(xyxy)),
+        )
+        return cls(block, tracks, native, side, ids, xyxy, cells, log_size, tracks.strength(ids))
+
+    def placing(self) -> dict[str, np.ndarray]:
+        """Each track's `cells`, `resolution` and `size`, as a `Forecast` has them.
+
+        A cut track is settled by a look at what lies past the cut.
+        """
+        cut = self.tracks.side_weight.take(self.ids, axis=0) == 0
+        past = np.subtract(cut[:, 2:] & ~cut[:, :2], cut[:, :2], dtype=np.float32)
+        shift = past * (boxes.sides(self.xyxy) + self.block.grid.cell) / 2
+        return {
+            "cells": self.block.grid.cell_of(boxes.centres(self.xyxy) + shift),
+            "resolution": self.tracks.resolution[self.ids] / self.native,
+            "size": boxes.sizes(self.xyxy) / np.float32(self.side),
+        }
+
+
+def of_tracks(here: BlockTracks) -> Features:
+    """A track's own sightings and misses, then how it fits among the others.
+
+    These give its confidence, so they rest on the looks alone, and not on pixels or cells.
+    """
+    tracks, ids = here.tracks, here.ids
+    hits, misses, label = tracks.hits[ids], tracks.misses[ids], tracks.label[ids]
+    width, height = boxes.sides(here.xyxy).T
+    resolution = np.log(tracks.resolution[ids] / here.native + 0.1)
+
+    vote = here.strength**2 * (1 - tracks.duplicate[ids])
+    size_bin = (here.log_size * (3 / np.log(2))).astype(int).clip(0, SIZE_BINS[-1])
+    labels = label.max(initial=0) + 1
+    by_size = np.bincount(label * len(SIZE_BINS) + size_bin, vote, labels * len(SIZE_BINS))
+    by_size = by_size.reshape(labels, -1)
+    peers = np.maximum((by_size @ SIZE_KERNEL)[label, size_bin] - vote, 0)
+    kin = np.maximum(by_size.sum(axis=1)[label] - vote, 0)
+    return {
+        "strength": logit(here.strength),
+        "score": here.strength,
+        "mean_logit": tracks.logit_sum[ids] / hits,
+        "peak": logit(tracks.peak[ids]),
+        "sharpest": logit(tracks.sharpest_score[ids]),
+        "hits": np.log(hits + 0.01),
+        "miss_share": misses / (hits + misses),
+        "sightings": np.log(tracks.sightings[ids]),
+        "sighting_rate": tracks.sightings[ids] / tracks.exposures[ids],
+        "size_in_view": tracks.size_sum[ids] / hits,
+        "view_side": tracks.view_sum[ids] / hits - np.log(here.side * here.native),
+        "resolution": resolution,
+        "size": here.log_size,
+        "aspect": np.abs(np.log(width / height)),
+        "cut": ~tracks.side_weight.take(ids, axis=0).all(axis=1),
+        "rival": np.sqrt(tracks.rival_sum[ids] / hits),
+        "purity": tracks.purity[ids],
+        "overlap": tracks.overlap[ids],
+        "inside": tracks.inside[ids],
+        "holds": np.log1p(tracks.holds[ids]),
+        "part_of_large": _part_of_large(here),
+        "peers": np.log(peers + 0.05),
+        "peer_share": np.log((peers + 0.02) / (kin + 0.05)),
+        "neighbours": np.log(_neighbours(here, vote) + 0.02),
+    }
+
+
+def of_doubts(here: BlockTracks, confidence: np.ndarray) -> Features:
+    """What further bears on how much another look would change a track's confidence."""
+    return {
+        "confidence": logit(confidence),
+        "variance": np.log(confidence * (1 - confidence) + 1e-4),
+        "cover": here.block.cover[here.cells],
+    }
+
+
+def of_scene(totals: Statistics) -> Features:
+    """What the search so far says of every place."""
+    return {
+        "trust": (totals.foreseen + 0.2) / (totals.checked + 0.5),
+        "lapses": (totals.overlooked + 0.02) / (totals.checked + 0.1),
+        "typical_size": _typical_size(totals),
+        "covered": np.sqrt(max(totals.covered, 0) / (totals.area + 1)),
+    }
+
+
+def of_cells(
+    here: BlockTracks,
+    confidence: np.ndarray,
+    totals: Statistics,
+    moments: Moments | None,
+    detection: DetectionCurve,
+) -> Features:
+    """How a cell has been seen, the tracks and cues about it, and what it looks like."""
+    block, grid = here.block, here.block.grid
+    shown = np.exp(here.log_size) * here.tracks.resolution[here.ids] / here.native
+    small = 1 / (1 + (np.exp(here.log_size) / (4 * USUAL_SIZE)) ** 2)
+    weak = np.sqrt(here.strength) * (1 - detection(shown / 1.3))
+    sources = [weak, confidence * small, confidence * small * here.log_size]
+    maps = np.array([*(grid.gather(here.cells, weights) for weights in sources), block.cues])
+    spread = {name: grid.spread(maps, share * here.side) for name, share in SPREADS.items()}
+    _, finds, sizes, _ = spread["here"] + 0.3 * spread["near"] + 0.03 * spread["far"]
+    local_size = (sizes + 0.03 * float(_typical_size(totals))) / (finds + 0.03)
+    seen = np.log(np.maximum(block.seen / here.native, 0.05))
+    # Counts are for each input's worth of scene, so that the size of a cell doesn't matter.
+    cell = float(grid.cell.prod() / here.side**2)
+    surprise = np.log((totals.surprises + 0.3) / (totals.probed * cell + 3)).astype(np.float32)
+    features = {
+        "seen": seen,
+        "visits": np.log(block.visits / here.native + 0.1),
+        "local_size": local_size,
+        "size_seen": local_size + seen,
+        "surprise": surprise[level_of(block.seen / here.native)],
+        "crowding": np.log((totals.mass + 0.1) / (totals.area * cell + 0.1)),
+        "cover": block.cover,
+        "doubt_here": np.log(grid.gather(here.cells, confidence * (confidence < 0.5)) + 0.01),
+        "cell": np.log(cell),
+        "described": moments is not None,
+    }
+    for name, (weak, finds, _, cues) in spread.items():
+        amounts = {"weak": weak, "finds": finds, "cues": cues}
+        features |= {f"{kind}_{name}": np.log(x + 0.004) for kind, x in amounts.items()}
+    return features | block.texture | _likeness(block, totals, moments)
+
+
+def _typical_size(totals: Statistics) -> float:
+    return (totals.size_sum + 0.3 * np.log(USUAL_SIZE)) / (totals.mass + 0.3)
+
+
+def _likeness(block: Block, totals: Statistics, moments: Moments | None) -> Features:
+    if moments is None:
+        return {"like_finds": 0, "like_sure_finds": 0, "like_empty": 0}
+    weights, sums = totals.examples[:, :1], totals.examples[:, 1:]
+    examples = (sums + 1e-3 * moments.first / moments.weight) / (weights + 1e-3)
+    scores = appearance.likeness(block.descriptors, moments, examples) * block.described
+    # An odd cell can lie dozens of standard deviations out, and is no likelier for that.
+    finds, empty = np.arcsinh(scores)
+    found = float(weights[0, 0])
+    return {
+        "like_finds": finds,
+        "like_sure_finds": finds * found / (found + 1),
+        "like_empty": empty,
+    }
+
+
+def _part_of_large(here: BlockTracks) -> np.ndarray:
+    """The score of the surest large box, of any class, that each track is a part of."""
+    large, best = here.block.large, np.zeros(len(here.ids), np.float32)
+    if len(large):
+        for i, j in boxes.overlaps(np.tile(boxes.centres(here.xyxy), 2), large[:, :4]):
+            part = boxes.sizes(large[j, :4]) > PART * boxes.sizes(here.xyxy[i])
+            np.maximum.at(best, i, part * large[j, 4])
+    return best
+
+
+def _neighbours(here: BlockTracks, vote: np.ndarray) -> np.ndarray:
+    """The votes about each track, counted on cells of a fixed size."""
+    own, cell = here.block.grid, 0.1 * here.side
+    shape = max(round(own.size[0] / cell), 1), max(round(own.size[1] / cell), 1)
+    grid = Grid(own.size, shape, own.origin)
+    cells = grid.cell_of(boxes.centres(here.xyxy))
+    return np.maximum(grid.spread(grid.gather(cells, vote), 1.8 * cell)[cells] - vote, 0)

@@ -1,0 +1,136 @@
+"""What a rollout teaches each part of the object model.
+
+A stage of a search is compared with the next, and with the end. That needs no labels. Where there
+are labels, they say which tracks are true.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foveal.beliefs.objects import ObjectBelief
+from foveal.calibration.regression import PLAIN, Samples
+from foveal.calibration.rollouts import Rollout
+from foveal.core.record import FOUND
+from foveal.geometry import boxes
+from foveal.models.objects import LEAST_STEP, cell_basis, track_basis
+from foveal.models.regression import Features
+
+#: About how many of a stage's dull cells or tracks are kept to stand for all of them.
+KEPT = 40
+#: So many of the first calls all give samples of gain, since most searches end among them.
+EARLY = 12
+
+
+def existence(rollout: Rollout, belief: ObjectBelief, rng: np.random.Generator) -> list[Samples]:
+    """Each track, with its label's verdict or else its confidence at the end."""
+    milestones, stages, parts = _milestones(rollout, rng), [], []
+    for call, looks in enumerate(rollout.calls(), 1):
+        for look in looks:
+            belief.update(look)
+        if call in milestones:
+            now = belief.snapshot(maps=False)
+            verdicts = np.zeros(len(now.confidence))
+            if rollout.truth:
+                order = np.argsort(-now.confidence)
+                names = [belief.classes.labels[column] for column in now.label[order]]
+                verdicts[order] = rollout.truth.judge(now.xyxy[order], names)
+            stages += [(belief.scores(index), verdicts) for index in sorted(belief.viewed)]
+    for scores, verdicts in stages:
+        targets = (verdicts if rollout.truth else belief.confidence())[scores.here.ids]
+        # The stages of one search are much alike.
+        weight = 3 * rollout.weight / max(len(milestones), 3)
+        weights = weight * (np.isfinite(targets) & (scores.confidence > 0))
+        samples = Samples(scores.features, targets, weights, PLAIN, np.zeros(len(targets)))
+        parts.append(samples.thinned((targets > 0.1) | (scores.confidence > 0.1), KEPT, rng))
+    return parts
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """One block before a call. Resolutions are relative to the native one."""
+
+    index: int
+    of_cells: Features
+    of_tracks: Features
+    placing: dict[str, np.ndarray]
+    ids: np.ndarray
+    seen: np.ndarray
+    #: By track, in all blocks.
+    confidence: np.ndarray
+    found: np.ndarray
+
+    @classmethod
+    def of(cls, belief: ObjectBelief, index: int) -> "Stage":
+        of_cells, of_tracks = belief.features(index)
+        here, confidence = belief.scores(index).here, belief.confidence().copy()
+        of_cells = {k: v.copy() if isinstance(v, np.ndarray) else v for k, v in of_cells.items()}
+        seen, found = here.block.seen / here.native, here.tracks.xyxy[confidence >= FOUND]
+        here.block.recent.clear()
+        return cls(index, of_cells, of_tracks, here.placing(), here.ids, seen, confidence, found)
+
+
+def forecasts(
+    rollout: Rollout, belief: ObjectBelief, rng: np.random.Generator
+) -> dict[str, list[Samples]]:
+    """The samples of `track_gain`, `cell_gain` and `missed`."""
+    parts: dict[str, list[Samples]] = {"track_gain": [], "cell_gain": [], "missed": []}
+    milestones, kept = _milestones(rollout, rng), []
+    for call, looks in enumerate(rollout.calls()):
+        stages = []
+        # Only a retina with a fovea chooses among places that have never been in view.
+        if call in milestones or int(belief.retina.even) <= call < EARLY:
+            stages = [Stage.of(belief, index) for index in range(len(belief.world.grids))]
+        for look in looks:
+            belief.update(look)
+        for stage in stages:
+            for of_tracks, of_cells in _gains(stage, belief, rollout.weight):
+                parts["track_gain"].append(
+                    of_tracks.thinned(of_tracks.targets > 0.003, KEPT // 2, rng)
+                )
+                parts["cell_gain"].append(
+                    of_cells.thinned(of_cells.targets > 0.003, KEPT // 2, rng)
+                )
+        kept += stages if rollout.complete and call in milestones else []
+    for stage in kept:
+        samples = _missed(stage, belief, rollout.weight)
+        parts["missed"].append(samples.thinned(samples.targets > 0, KEPT, rng))
+    return parts
+
+
+def _gains(stage: Stage, belief: ObjectBelief, weight: float) -> list[tuple[Samples, Samples]]:
+    """For each size of view in the latest call, what it gained on each track and in each cell."""
+    here, now, pairs = belief.scores(stage.index).here, belief.confidence(), []
+    block, cells = here.block, stage.placing["cells"]
+    on_tracks = (now[stage.ids] - stage.confidence[stage.ids]) ** 2
+    on_cells = block.grid.gather(
+        here.cells, now[here.ids] ** 2 * (here.ids >= len(stage.confidence))
+    )
+    for share, (resolution, edge) in block.recent.items():
+        zoom = np.maximum(resolution / here.native, 1e-3)
+        weights = weight * (zoom > LEAST_STEP * stage.seen) * (edge * block.area > 0)
+        offset = np.log(edge + 1e-9)
+        basis = track_basis(zoom[cells], stage.placing["resolution"], share, stage.placing["size"])
+        live = weights[cells] * (stage.confidence[stage.ids] > 0)
+        of_tracks = Samples(stage.of_tracks, on_tracks, live, basis, offset[cells])
+        basis = cell_basis(zoom, stage.seen, share)
+        pairs.append((of_tracks, Samples(stage.of_cells, on_cells, weights, basis, offset)))
+    return pairs
+
+
+def _missed(stage: Stage, belief: ObjectBelief, weight: float) -> Samples:
+    """Each cell, with the objects there that the search had at its end and the stage lacked."""
+    scores, retina = belief.scores(stage.index), belief.retina
+    here, rows = scores.here, (scores.confidence >= FOUND).nonzero()[0]
+    late = rows[boxes.unmatched(here.xyxy[rows], stage.found)]
+    targets = here.block.grid.gather(here.cells[late], np.ones(len(late)))
+    unfinished = (stage.seen > 0) & (stage.seen * LEAST_STEP < retina.closest / retina.native)
+    weights = weight / 3 * unfinished * here.block.area
+    return Samples(stage.of_cells, targets, weights, PLAIN, np.zeros(len(targets)))
+
+
+def _milestones(rollout: Rollout, rng: np.random.Generator) -> set[int]:
+    """Numbers of calls: early ones often and late ones seldom, as searches mostly stop early."""
+    last = rollout.looks[-1].call + 1
+    steps = (np.geomspace(2, 128, 9) * rng.uniform(0.7, 1.1)).astype(int).tolist()
+    return {step for step in (1, *steps, last) if step <= last}

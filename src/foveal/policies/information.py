@@ -1,0 +1,109 @@
+"""The default policy of every retina: overviews, then the call that is expected to teach most."""
+
+import functools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from foveal.beliefs.forecast import Forecast
+from foveal.beliefs.objects import ObjectBelief
+from foveal.core.packs import pack
+from foveal.models.objects import LEAST_STEP
+from foveal.policies.candidates import Candidates, GainMap, Repertoire
+from foveal.policies.plan import Pick, Plan, total
+from foveal.policies.stopping import Stopping
+from foveal.protocols import Choice
+
+#: With no rule for stopping, a call is worth making while it is expected to gain this much.
+WORTH = 0.1
+#: Then, too, one more object counts half where this many have been found about it.
+CROWD = 10.0
+#: A gain counts 1 / resolution to this power, as a wide look also brings cues for later ones.
+FORESIGHT = 0.0
+
+
+class InformationPolicy:
+    """Greedy in the belief's expected gain.
+
+    A search that has no rule for stopping is for a good result at little cost, and never makes
+    more calls than tiling. One that has a goal must be able to look everywhere, so there each cell
+    that hasn't had the closest view has a little worth besides.
+    """
+
+    def __init__(self, repertoire: Repertoire, stopping: Stopping) -> None:
+        self.repertoire = repertoire
+        self._thrifty, self.thorough = stopping == Stopping(), stopping.needs_progress
+        #: By block, its best call, and the forecasts that this rests on.
+        self._offers: dict[int, tuple[list[Forecast], list[Pick]]] = {}
+
+    def choose(self, belief: ObjectBelief) -> Iterator[Choice]:
+        overviews = self.repertoire.overviews(belief)
+        if first := next(overviews, None):
+            yield Choice(first)
+            yield from map(Choice, overviews)
+            return
+        offers = {index: self._offer(belief, index) for index in belief.forecasts()}
+        plan, calls = Plan(belief, self.gain_map(belief)), belief.calls
+        while picks := max(offers.values(), key=total, default=[]):
+            gazes = [pick.gaze for pick in picks]
+            worthwhile = total(picks) >= self.least_value(belief) and calls < self.repertoire.tiling
+            shares = [pick.candidates.share for pick in picks]
+            yield Choice(
+                pack(gazes, shares, belief.retina.input_spec) if shares != [1] else gazes[0],
+                worthwhile or self.thorough,
+            )
+            plan, calls = functools.reduce(Plan.after, gazes, plan), calls + 1
+            touched = {index for pick in picks for index in pick.candidates.blocks}
+            for index in offers:
+                if touched.intersection(self._blocks(index)):
+                    offers[index] = plan.fill(self.offered(index))
+
+    def offered(self, block: int) -> Sequence[Candidates]:
+        return self.repertoire.candidates(block)
+
+    def least_value(self, belief: ObjectBelief) -> float:
+        """That of a call which is worth making."""
+        return WORTH / belief.rates.overall
+
+    def gain_map(self, belief: ObjectBelief) -> GainMap:
+        """It keeps what it has worked out, and so holds only until the next look."""
+        retina = belief.retina
+
+        @functools.cache
+        def weights(block: int) -> np.ndarray | float:
+            if not self._thrifty:
+                return 1.0
+            forecast, district = belief.forecast(block), retina.input_spec.side / retina.native / 2
+            return 1 / (1 + forecast.block.grid.spread(forecast.finds, district) / CROWD)
+
+        def gain(block: int, resolution: np.ndarray | float, share: float) -> np.ndarray:
+            forecast = belief.forecast(block)
+            zoom = np.maximum(resolution / retina.native, 0.1, dtype=np.float32)
+            factor = belief.rates.relative(share) * zoom**-FORESIGHT
+            values = forecast.gain(resolution, share) * (weights(block) * factor)
+            if self.thorough:
+                seen, cell = forecast.block.seen, forecast.block.grid.cell.prod()
+                due = (resolution * LEAST_STEP >= retina.closest) & (resolution > LEAST_STEP * seen)
+                # So that a whole view of such cells is just worth its call.
+                worth = float(WORTH * cell * (retina.closest / retina.input_spec.side) ** 2)
+                values += worth * due * forecast.block.area
+            return values
+
+        cached = functools.cache(gain)
+        return lambda block, resolution, share: (
+            gain if isinstance(resolution, np.ndarray) else cached
+        )(block, resolution, share)
+
+    def _blocks(self, block: int) -> list[int]:
+        """Those that a block's candidates show."""
+        return sorted(
+            {index for each in self.repertoire.candidates(block) for index in each.blocks}
+        )
+
+    def _offer(self, belief: ObjectBelief, block: int) -> list[Pick]:
+        """A block's offer stands until a forecast changes."""
+        forecasts = [belief.forecast(index) for index in self._blocks(block)]
+        if block not in self._offers or self._offers[block][0] != forecasts:
+            picks = Plan(belief, self.gain_map(belief)).fill(self.offered(block))
+            self._offers[block] = forecasts, picks
+        return self._offers[block][1]
