@@ -1,9 +1,7 @@
-"""Fit the two calibrations that ship for the retinas with a fovea.
+"""Fit the calibrations that ship for the retinas with a fovea, on DATA/coco/fit alone.
 
-    python -m benchmarks thesis fitting DATA
-
-It reads DATA/coco/fit alone. The first run makes about 6,800 calls of DETR and 1,000 of YOLOv8n;
-from the cache it takes about a minute.
+The object model takes about 750 calls of DETR and 2,100 of YOLOv8n, and the thesis's observation
+model 6,800 of DETR. The calls are cached.
 """
 
 import argparse
@@ -11,54 +9,59 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from foveal.calibration.glimpses import fit_glimpse_model, replays_of
 
-from foveal import Calibration, Detections, Look, load_detector
-from foveal.calibration.fixating import fit_scores, view_image
-from foveal.calibration.scope import spread
+from foveal import Calibration, Detections, load_detector
+from foveal.calibration.fixating import fit_scores, roll_out
+from foveal.calibration.objects import fit_model
 from foveal.evaluation.cache import CachedDetector
-from foveal.evaluation.thesis import YOLO_FIT_IMAGES
 from foveal.labelled import read_labelled
-from foveal.models.calibration import SHIPPED
+from foveal.models.calibration import SHIPPED, shipped_model
 
-#: The looks at each of ten photos in turn. One in ten is seen from its whole lattice.
-GAZES = (99, 7, 7, 7, 2, 2, 2, 2, 2, 2)
-SOURCE = "1,000 photos of COCO val2017, labelled by the COCO Consortium (CC BY 4.0)"
+#: The looks at each photo in turn. Now and then one is seen from most or all of its lattice.
+SCORE_GAZES = (99, 7, 7, 7, 2, 2, 2, 2, 2, 2)
+YOLO_GAZES, DETR_GAZES = (99, 7, 7, 7, 7, 4, 4, 4, 4, 4), (24, *[5] * 19)
+CREDIT = "photos of COCO val2017, labelled by the COCO Consortium (CC BY 4.0)"
 
 
-def viewings(images, detector, gazes):
+def rollouts(images, detector, gazes):
     detect = CachedDetector(load_detector(detector))
     for i, image in enumerate(images):
         rng = np.random.default_rng([0, i])
-        yield view_image(image.path, image.truth, detect, "laplacian", gazes[i % len(gazes)], rng)
+        yield roll_out(image.path, image.truth, detect, "laplacian", gazes[i % len(gazes)], rng)
 
 
-def strong_only(look):
+def strong_only(rollout):
     """As from a detector that drops its weak boxes and gives only each box's top class."""
-    found = look.detections[look.detections.scores.max(axis=1, initial=0) >= 0.25]
-    top = found.scores * (found.scores == found.scores.max(axis=1, keepdims=True, initial=0))
-    return Look(look.gaze, Detections(found.xyxy, top, found.names))
+    looks = []
+    for look in rollout.looks:
+        found = look.detections[look.detections.scores.max(axis=1, initial=0) >= 0.25]
+        top = found.scores * (found.scores == found.scores.max(axis=1, keepdims=True, initial=0))
+        looks.append(replace(look, detections=Detections(found.xyxy, top, found.names)))
+    return replace(rollout, looks=looks, weight=0.5)
 
 
-def fit(detr, yolo):
-    """The thesis's model is DETR's alone. The default's serves any detector, so it sees three."""
-    retina, rng = detr[0].retina.name, np.random.default_rng(0)
-    scores = {"scores": fit_scores(detr).to_dict()}
-    Calibration("detr", retina, SOURCE, scores).save(SHIPPED / "laplacian.json")
-    plain = [replace(one, looks=list(map(strong_only, one.looks))) for one in yolo + detr[1::10]]
-    model = fit_glimpse_model(replays_of(detr + yolo + plain, rng), None, rng)
-    Calibration(None, retina, SOURCE, {"glimpses": model.to_dict()}).save(SHIPPED / "glimpses.json")
+def reordered(rollout, rng):
+    """A further search of the same photo, at no call."""
+    order = rng.permutation(len(rollout.looks))[:8]
+    looks = [replace(rollout.looks[k], call=call) for call, k in enumerate(order.tolist())]
+    return replace(rollout, looks=looks, complete=False, weight=0.5)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", type=Path)
+    parser.add_argument("data", type=Path, help="holds coco/ and detectors/")
+    parser.add_argument("--models", nargs="+", choices=["objects", "scores"], default=["objects"])
 
 
 def main(args: argparse.Namespace) -> None:
-    data = args.data
-    photos = read_labelled(data / "coco" / "fit").images
-    yolo_file = data / "detectors" / "yolov8n_int8_640.onnx"
-    fit(
-        list(viewings(photos, "detr", GAZES)),
-        list(viewings(spread(photos, YOLO_FIT_IMAGES), yolo_file, [4])),
-    )
+    photos, rng = read_labelled(args.data / "coco" / "fit").images, np.random.default_rng(0)
+    if "scores" in args.models:
+        seen = list(rollouts(photos, "detr", SCORE_GAZES))
+        fitted = Calibration("detr", seen[0].retina.name, f"1,000 {CREDIT}", scores=fit_scores(seen))
+        fitted.save(SHIPPED / "laplacian.json")
+    if "objects" in args.models:
+        yolo = args.data / "detectors" / "yolov8n_int8_640.onnx"
+        seen = [*rollouts(photos[1::4], yolo, YOLO_GAZES), *rollouts(photos[::8], "detr", DETR_GAZES)]
+        varied = [*map(strong_only, seen[::3]), *(reordered(each, rng) for each in seen)]
+        retina = seen[0].retina.name
+        model = fit_model(seen + varied, shipped_model(retina), rng)
+        Calibration(None, retina, f"375 {CREDIT}", objects=model).save(SHIPPED / "fovea.json")
