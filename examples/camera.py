@@ -28,4 +28,4 @@ for label, confidence, (pan, tilt, _, height) in zip(
     found.labels, found.confidence, found.angles, strict=True
 ):
     print(f"{label} {confidence:.2f} at pan {pan:.1f}°, tilt {tilt:.1f}°, {height:.1f}° high")
-print(f"{len(explorer.looks)} looks in {stand_in.seconds:.1f} s of the camera's time")
+print(f"{explorer.calls} looks in {stand_in.seconds:.1f} s of the camera's time")

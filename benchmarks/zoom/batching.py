@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import foveal
+from foveal.core.record import Run
 from foveal.detectors.model import GPU_BATCH
 from foveal.evaluation.cache import CachedDetector
 from foveal.evaluation.metrics import average_precision
@@ -34,14 +35,14 @@ def strong_only(detector):
     return detect
 
 
-def tiled(scene, detector, **options) -> foveal.Explorer:
+def tiled(scene, detector, **options) -> Run:
     """The whole image and every tile, fused as foveal's own looks are."""
     explorer = foveal.Explorer(scene.size, **options)
     for window in [(0, 0, *scene.size), *tiles(scene.size, (640, 640))]:
         gaze = explorer.retina.gaze(window)
         view = explorer.retina.render(scene, gaze)
         explorer.tell(gaze, detector(view), view=view)
-    return explorer
+    return explorer.result()
 
 
 def measure(folder: Path, full) -> None:
@@ -64,7 +65,7 @@ def measure(folder: Path, full) -> None:
         runs.setdefault("strong boxes only, tiling", []).append(tiled(scene, strong, **options))
     for name, results in runs.items():
         truths, found = [x.truth for x in labelled.images], [run.objects for run in results]
-        calls = np.mean([len(run.looks) for run in results])
+        calls = np.mean([run.detector_calls for run in results])
         _, ap50 = average_precision(truths, found)
         print(f"{folder.name}: {name}: {100 * ap50:.1f} in {calls:.1f} calls")
 

@@ -64,7 +64,8 @@ class Result(Run):
     image_id: ImageId | None = None
 
     def __repr__(self) -> str:
-        return f"<Result of {self.image}: {len(self.objects)} objects in {len(self.looks)} looks>"
+        objects, calls = len(self.objects), self.detector_calls
+        return f"<Result of {self.image}: {objects} objects in {calls} calls>"
 
     def _repr_html_(self) -> str | None:
         """In a notebook, the replay page. Without its image a result shows as text."""
@@ -194,7 +195,7 @@ class Pipeline:
         """Checked against the classes and the calibration."""
         detect = load_detector(self._spec, self._threads)
         if self.calibration:
-            self.calibration.check(detector=name_of(detect))
+            self.calibration.check(detector=name_of(detect), title=title_of(detect))
         if names := getattr(detect, "names", None):
             self._trial.classes.check(names)
         return detect
@@ -283,7 +284,7 @@ def explore(
         options: those of `Explorer`, such as `classes`, `looks` and `recall`, and:
             pack: on by default here, so that several windows share a call where that pays.
             bands: the red, green and blue bands, or one grey, numbered from 1.
-            batch: the looks to choose and detect at once. By default batches grow from 1 to the
+            batch: the calls to choose and make at once. By default batches grow from 1 to the
                 detector's own `batch_size`, which on a CPU is 1.
             panorama: whether the image is equirectangular. By default its metadata decides.
             span: the degrees across an image that is a strip of a panorama.

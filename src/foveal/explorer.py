@@ -176,7 +176,7 @@ class Explorer:
                 choice = next(choices, None)
                 reason = self._reason_to_skip(choice)
                 if choice and self.camera and not reason:
-                    reason = self._too_far(self.camera, [*gazes, choice.gaze])
+                    reason = self._too_far(self.camera, [*gazes, *Pack.of(choice.gaze).gazes])
                 if choice and not reason:
                     gazes.append(Pack.of(choice.gaze) if self._packs else choice.gaze)
             if reason:

@@ -51,6 +51,7 @@ class Outcome:
     tile: int = 0
     stopped: str | None = None
     expected_missed: float | None = None
+    missed_interval: tuple[float, float] | None = None
     seen_sharply: float = 0.0
     camera_seconds: float | None = None
     stamp: receipts.Stamp | None = None
@@ -213,6 +214,7 @@ def _stable_repr(value: object) -> Any:
 def _summarised(outcome: Outcome, subject: Subject) -> Outcome:
     run, tile = subject.run, InputSpec.of(subject.settings.get("input_size", 640)).size
     count = len(tiles(run.size, tile))
+    missed, interval = subject.missed()
     return replace(
         outcome,
         counts=dict(Counter(run.objects.labels).most_common()),
@@ -220,7 +222,8 @@ def _summarised(outcome: Outcome, subject: Subject) -> Outcome:
         tiling_calls=count + (count > 1),  # with its pass over the whole image
         tile=max(tile),
         stopped=run.stopped,
-        expected_missed=run.expected_missed,
+        expected_missed=missed,
+        missed_interval=interval,
         seen_sharply=run.seen_sharply,
         camera_seconds=subject.camera_seconds,
         stamp=subject.stamp,

@@ -62,7 +62,7 @@ def describe(texels: np.ndarray) -> np.ndarray:
         mean(cv2.absdiff(light, cv2.blur(light, (3, 3)))),  # fine and coarse grain
         mean(cv2.absdiff(fine_light, coarse_light)),
     ]
-    tones = [mean(colours), peak(fine_light), peak(~fine_light)]
+    tones = [mean(colours), peak(fine_light), peak(cv2.bitwise_not(fine_light))]
     own = np.dstack([LOGARITHM[np.dstack(contrasts)], *tones])
     around = cv2.GaussianBlur(own, (0, 0), 1.2)
     return np.ascontiguousarray(np.dstack([own, around]).reshape(-1, CHANNELS).T)

@@ -175,7 +175,7 @@ def of_cells(
     for name, (weak, finds, _, cues) in spread.items():
         amounts = {"weak": weak, "finds": finds, "cues": cues}
         features |= {f"{kind}_{name}": np.log(x + 0.004) for kind, x in amounts.items()}
-    return features | block.texture | _likeness(block, totals, moments)
+    return {**features, **block.texture, **_likeness(block, totals, moments)}
 
 
 def _typical_size(totals: Statistics) -> float:

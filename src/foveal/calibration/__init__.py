@@ -10,7 +10,7 @@ import numpy as np
 from foveal.calibration.scope import labels_for, report_unknown, spread, unknown_classes
 from foveal.core import names
 from foveal.core.classes import Classes, ClassSpec
-from foveal.detectors import DetectorSpec, load_detector, name_of
+from foveal.detectors import DetectorSpec, load_detector, name_of, title_of
 from foveal.errors import InputError, known_options, whole_number
 from foveal.labelled.data import Truth
 from foveal.models.calibration import Calibration, shipped_model
@@ -91,7 +91,8 @@ def calibrate(
     rng = np.random.default_rng(seed)
     corrections = fit_corrections(rollouts, shipped_model(retina), unknown | aliases, rng)
     source = f"{count} images, {'with their own labels' if labelled else 'model-labelled'}"
-    return Calibration(name_of(detect), retina, source, corrections, None, aliases, scores)
+    models = corrections, None, aliases, scores
+    return Calibration(name_of(detect), retina, source, *models, title_of(detect))
 
 
 def _readable(

@@ -32,7 +32,7 @@ def fit_aliases(rollouts: Sequence[Rollout], unknown: Aliases) -> Aliases:
     names = class_names(labelled)
     columns = zip(*(_boxes(each, names) for each in labelled), strict=True)
     scores, labels, places = map(np.concatenate, columns)
-    aliases = {}
+    aliases: Aliases = {}
     for label, members in Classes(labelled[0].classes, unknown).pools.items():
         own = np.isin([name.casefold() for name in names], [m.casefold() for m in members])
         named = scores[labels == label] >= LEAST_SCORE

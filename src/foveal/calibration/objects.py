@@ -29,7 +29,7 @@ CURVE_BOUNDS = Bounds([1, 0, 0.05], [6, 2, 1])
 def fit_model(
     rollouts: Sequence[Rollout], start: ObjectModel, rng: np.random.Generator
 ) -> ObjectModel:
-    """A model from nothing. `start` gives its detection curve, and ranks tracks for their labels."""
+    """A model from nothing. `start` gives its detection curve, and ranks tracks for labelling."""
     return _fit(rollouts, start, {}, rng, correct=False)
 
 

@@ -1,4 +1,4 @@
-"""Searches that are recorded to be learnt from. Any model can be replayed on one at no further call."""
+"""Searches recorded to be learnt from. Any model can be replayed on one at no further call."""
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence

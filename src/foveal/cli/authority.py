@@ -63,7 +63,8 @@ def authority(
     rig = Camera.of(camera or "ptz")
     require("matplotlib", "plot")
     fitted, detect = options.open_calibration(calibration), options.open_detector(detector, cache)
-    labelled = labels_for(source, detect, classes) if source.is_dir() else None
+    learnt = fitted.aliases if fitted else ()
+    labelled = labels_for(source, detect, classes, learnt) if source.is_dir() else None
     chosen: list[tuple[Path, Truth | None]] = (
         [(image.path, image.truth) for image in labelled.images]
         if labelled

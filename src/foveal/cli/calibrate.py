@@ -51,6 +51,6 @@ def calibrate(
         **settings,
     )
     fitted.save(out)
-    say(f"Fitted on {fitted.source}, for {fitted.detector} and the retina {fitted.retina}.")
+    say(f"Fitted on {fitted.source}, for {fitted.detector_title} and the retina {fitted.retina}.")
     say(f"Wrote {out}. Use it with --calibration {out}{f' --retina {retina}' if retina else ''}")
     sys.exit(skipped.status)

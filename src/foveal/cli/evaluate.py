@@ -30,13 +30,14 @@ from foveal.errors import UsageError
 @options.belief
 @options.policy
 @options.preset
+@options.no_pack
 @options.calibration
 @options.seed
 @options.cache
 def evaluate(
     folder: Path, out: Path, detector: str, calibration: Path | None, cache: bool, **settings: Any
 ) -> None:
-    """Print and plot AP, AP50 and F1 after each look, on images with COCO or YOLO labels.
+    """Print and plot AP, AP50 and F1 after each call, on images with COCO or YOLO labels.
 
     AP reads the 500 most confident boxes of each image.
     """

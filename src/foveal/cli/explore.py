@@ -36,6 +36,7 @@ from foveal.cli.options import PATH
 @options.belief
 @options.policy
 @options.preset
+@options.no_pack
 @options.calibration
 @options.seed
 @option("--bands", metavar="R,G,B", help="The bands to look at, numbered from 1; or one, as grey.")
@@ -54,7 +55,10 @@ from foveal.cli.options import PATH
     help="A COCO file whose ids to use, if it isn't with the images.",
 )
 @option(
-    "--batch", type=int, metavar="N", help="Looks in one call: by default up to 8 on a GPU, else 1."
+    "--batch",
+    type=int,
+    metavar="N",
+    help="Calls made at once: by default up to 8 on a GPU, else 1.",
 )
 @option("--workers", type=int, metavar="N", help="Work on N images at once, in local processes.")
 @option("--scheduler", metavar="ADDRESS", help="Work on a Dask cluster that shares the files.")

@@ -11,8 +11,8 @@ from foveal.cli.console import say
 from foveal.errors import UsageError, as_wrong_call
 
 if TYPE_CHECKING:
-    from foveal.core import detections
-    from foveal.models import calibration
+    from foveal.core.detections import Detector
+    from foveal.models.calibration import Calibration
 
 #: Unchecked, so that a file that can't be read is reported as any other bad file is.
 PATH = click.Path(path_type=Path, readable=False)
@@ -79,7 +79,22 @@ cache = option(
 )
 
 
-def open_detector(spec: str, cache: bool) -> "detections.Detector":
+def _unpack(context: click.Context, _: click.Parameter, given: bool) -> None:
+    """Without the flag, `pack` keeps its default, which depends on the other options."""
+    if given:
+        context.params["pack"] = False
+
+
+no_pack = option(
+    "--no-pack",
+    is_flag=True,
+    expose_value=False,
+    callback=_unpack,
+    help="Give each window a detector call of its own.",
+)
+
+
+def open_detector(spec: str, cache: bool) -> "Detector":
     from foveal.detectors import load_detector
     from foveal.evaluation.cache import CachedDetector
 
@@ -88,11 +103,11 @@ def open_detector(spec: str, cache: bool) -> "detections.Detector":
     return CachedDetector(detector) if cache else detector
 
 
-def open_calibration(path: Path | None) -> "calibration.Calibration | None":
-    from foveal.models import calibration
+def open_calibration(path: Path | None) -> "Calibration | None":
+    from foveal.models.calibration import Calibration
 
     with as_wrong_call():
-        return calibration.Calibration.load(path) if path else None
+        return Calibration.load(path) if path else None
 
 
 def numbers(

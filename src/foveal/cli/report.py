@@ -14,13 +14,13 @@ def follow(batch: Batch, looks: int | None) -> int:
     """Run the batch, and return the exit status."""
     totals = _Totals(len(batch))
     one = len(batch) == 1
-    with bar("Looks", looks) if one else bar("Images", len(batch)) as progress:
+    with bar("Calls", looks) if one else bar("Images", len(batch)) as progress:
 
         def looked(explorer: Explorer) -> None:
             if one:
                 progress.update()
             else:
-                progress.set_postfix_str(f"look {len(explorer.looks)}")
+                progress.set_postfix_str(f"call {explorer.calls}")
 
         for outcome in batch.run(looked):
             totals.add(outcome)
@@ -85,8 +85,10 @@ def _in_full(outcome: Outcome) -> str:
         when += f" ({outcome.camera_seconds:.1f} s of the camera's time)"
     reason, missed = REASONS.get(str(outcome.stopped), outcome.stopped), ""
     if outcome.expected_missed is not None:
+        ends = [f"{end:.1f}".removesuffix(".0") for end in outcome.missed_interval or ()]
+        interval = f" (90% interval {' to '.join(ends)})" if ends else ""
         missed = (
-            f"  Objects expected to be missed: {outcome.expected_missed:.1f}, "
+            f"  Objects expected to be missed: {outcome.expected_missed:.1f}{interval}, "
             "counting only those that this detector could find.\n"
         )
     return (

@@ -1,4 +1,4 @@
-"""`evaluate`: how good the result is after each look, over a labelled folder."""
+"""`evaluate`: how good the result is after each call, over a labelled folder."""
 
 import json
 import os
@@ -48,7 +48,7 @@ MOST_LOOKS, DRAWS = 1000, 200
 class Evaluation:
     """
     Attributes:
-        curves: for each key of `TITLES`, its percentage after each look, with a 95% interval.
+        curves: for each key of `TITLES`, its percentage after each call, with a 95% interval.
         calls: the mean number of detector calls made; searches that ran out made fewer.
         folder, detector, detector_title, settings: what was evaluated; see `Subject`.
     """
@@ -92,7 +92,12 @@ class Evaluation:
             "F1": ["f1", "cell_f1"],
         }
         panels = [
-            Panel(title=title, x="Looks", y="%", lines={TITLES[k]: self.curves[k] for k in keys})
+            Panel(
+                title=title,
+                x="Detector calls",
+                y="%",
+                lines={TITLES[k]: self.curves[k] for k in keys},
+            )
             for title, keys in groups.items()
         ]
         parts = [f"{k} {self.settings[k]}" for k in PARTS if self.settings[k]] or ["default policy"]
@@ -105,7 +110,7 @@ class Evaluation:
 
 
 class ImageScores:
-    """One image's scores after each look. Call it with the explorer each time."""
+    """One image's scores after each call. Call it with the explorer each time."""
 
     def __init__(self, truth: Truth) -> None:
         self.truth = truth
@@ -146,11 +151,12 @@ def evaluate(
     on_error: Callable[[InputError], None] | None = None,
     **options: Any,
 ) -> Evaluation:
-    """Explore each labelled image, and score the objects after every look.
+    """Explore each labelled image, and score the objects after every call.
 
     Args:
         folder: images with COCO or YOLO labels.
-        classes: the default is every labelled class that the detector knows.
+        classes: the default is every labelled class that the detector knows, or that the
+            `calibration` has taught it.
         images: use only this many, spread evenly over the folder.
         track: wraps the list of images, to show progress.
         on_error: hears of an image that can't be used, which is then left out.
@@ -158,7 +164,8 @@ def evaluate(
     """
     whole_number("looks", looks, 1, MOST_LOOKS)
     detect = load_detector(detector)
-    if not (labelled := labels_for(folder, detect, classes)):
+    fitted = Pipeline(detect, **options).calibration if options.get("calibration") else None
+    if not (labelled := labels_for(folder, detect, classes, fitted.aliases if fitted else ())):
         raise InputError(f"{folder} has no COCO or YOLO labels to evaluate against.")
     count = len(labelled.images) if images is None else whole_number("images", images, 1)
     options |= {"detector": detect, "classes": labelled.classes, "looks": looks}
@@ -180,7 +187,7 @@ def evaluate(
     settings = plain(
         defaults() | declared_input(detect) | {k: v for k, v in options.items() if k != "detector"}
     )
-    if isinstance(fitted := options.get("calibration"), Calibration):
+    if fitted and isinstance(options["calibration"], Calibration):
         settings["calibration"] = fitted.source
     return Evaluation(
         images=len(scores),

@@ -33,6 +33,7 @@ class Calibration:
         objects: a whole object model, in place of the shipped one.
         aliases: the detector's other names for each labelled class.
         scores: the thesis's observation model.
+        detector_title: what people know the detector by.
     """
 
     detector: str | None
@@ -42,6 +43,7 @@ class Calibration:
     objects: ObjectModel | None = None
     aliases: Aliases = field(default_factory=dict)
     scores: "ScoreModel | None" = None
+    detector_title: str | None = None
 
     def object_model(self) -> ObjectModel:
         if not (self.objects or self.corrections):
@@ -63,6 +65,7 @@ class Calibration:
             "scores": self.scores and self.scores.to_dict(),
         }
         about = {"detector": self.detector, "retina": self.retina, "source": self.source}
+        about |= {"detector_title": self.detector_title} if self.detector_title else {}
         return {"format": schema.FORMAT, **about, "models": {k: v for k, v in models.items() if v}}
 
     def save(self, path: str | Path) -> None:
@@ -92,24 +95,31 @@ class Calibration:
             stored.detector,
             stored.retina,
             stored.source,
-            corrections=models.corrections and models.corrections.model(),
-            objects=models.objects and models.objects.model(),
+            corrections=models.corrections.model() if models.corrections else None,
+            objects=models.objects.model() if models.objects else None,
             aliases=models.aliases,
-            scores=models.scores and models.scores.model(),
+            scores=models.scores.model() if models.scores else None,
+            detector_title=stored.detector_title,
         )
 
-    def check(self, *, detector: str | None = None, retina: str | None = None) -> None:
-        """Refuse use with another detector or retina."""
-        for kind, own, used in (
-            ("detector", self.detector, detector),
-            ("retina", self.retina, retina),
-        ):
-            if own and used and own != used:
-                raise UsageError(
-                    f"The calibration was fitted for the {kind} {own!r}, not {used!r}. Fit another "
-                    f"with `foveal calibrate FOLDER --retina {retina or self.retina} --detector "
-                    "MODEL --out FILE`, and give it as --calibration."
-                )
+    def check(
+        self, *, detector: str | None = None, title: str | None = None, retina: str | None = None
+    ) -> None:
+        """Refuse use with another detector, given by its name and any title, or another retina."""
+        if detector and self.detector and detector != self.detector:
+            own, used = self.detector_title or self.detector, title or detector
+            fitted_for = f"the detector {own!r}, not {used!r}"
+            if own == used:
+                fitted_for = f"another version of the detector {own!r}"
+        elif retina and retina != self.retina:
+            fitted_for = f"the retina {self.retina!r}, not {retina!r}"
+        else:
+            return
+        raise UsageError(
+            f"The calibration was fitted for {fitted_for}. Fit another with `foveal calibrate "
+            f"FOLDER --retina {retina or self.retina} --detector MODEL --out FILE`, and give it "
+            "as --calibration."
+        )
 
 
 @functools.cache

@@ -77,7 +77,8 @@ class StoredScores(Struct):
     log_alpha: list[list[list[Annotated[int, Meta(ge=-100_000, le=100_000)]]]]
 
     def __post_init__(self) -> None:
-        lengths = {len(part) for level in self.log_alpha for part in (level, *level)}
+        lengths = {len(row) for level in self.log_alpha for row in level}
+        lengths |= {len(level) for level in self.log_alpha}
         if len(self.log_alpha) != len(self.edges) + 1 or lengths != {len(self.names)}:
             raise ValueError("`log_alpha` must be levels × classes × classes")
         if self.edges != sorted(self.edges):
@@ -117,6 +118,7 @@ class StoredCalibration(Header):
     retina: str
     source: str
     models: StoredModels
+    detector_title: str | None = None
 
 
 def from_model(model: ObjectModel) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from foveal.core.gazes import Gaze
+from foveal.core.gazes import FixatedGaze, SphereGaze
 from foveal.core.record import Run
 from foveal.geometry import boxes, sphere
 from foveal.geometry.sphere import Equirectangular, Pinhole
@@ -35,19 +35,20 @@ def draw(run: Run, scene: Scene) -> Image.Image:
     bounds = run.method.get("panorama")
     image = Equirectangular.of((width, height), bounds) if bounds else None
     shifts = (-width, 0, width) if image and image.wraps else (0,)
-    for look in run.looks:
-        if image:
-            pieces = _outline(look.gaze, image)
+    for gaze in (look.gaze for look in run.looks):
+        if isinstance(gaze, SphereGaze):
+            assert image
+            pieces = _outline(gaze, image)
             for piece in pieces:
                 pen.curve(piece)
             places.append(pieces[0][0] + 2)
             continue
-        if look.gaze.fixation:
+        if isinstance(gaze, FixatedGaze):
             extent = np.full(2, 4 * pen.text_height)
-            frame = boxes.from_centres(np.multiply(look.gaze.fixation, scale), extent)
+            frame = boxes.from_centres(np.multiply(gaze.fixation, scale), extent)
         else:
-            frame = np.multiply(look.gaze.window, scale)
-        pen.frame(frame, ring=look.gaze.fixation is not None)
+            frame = np.multiply(gaze.window, scale)
+        pen.frame(frame, ring=isinstance(gaze, FixatedGaze))
         places.append(frame[:2] + 2)
 
     objects = run.objects
@@ -65,9 +66,9 @@ def draw(run: Run, scene: Scene) -> Image.Image:
     return picture
 
 
-def _outline(gaze: Gaze, image: Equirectangular) -> list[np.ndarray]:
+def _outline(gaze: SphereGaze, image: Equirectangular) -> list[np.ndarray]:
     """A view's edge in a panorama, from its top left, as (N, 2) lines that break at the seam."""
-    view = Pinhole.of(gaze)
+    view = Pinhole.of(gaze.pose, gaze.view_size)
     yaw, pitch = image.angles(sphere.rays(sphere.square(48) * view.reach) @ view.frame)
     yaw = image.nearest(yaw)
     breaks = (np.abs(np.diff(yaw)) > np.pi).nonzero()[0] + 1

@@ -79,6 +79,7 @@ def _as_floats(values: dict[str, Any]) -> Any:
 
 def _stored(subject: Subject) -> StoredResult:
     run, seconds = subject.run, subject.camera_seconds
+    missed, interval = subject.missed()
     # Looks name their classes by place in one of these lists, of which there is usually one.
     vocabularies = list(dict.fromkeys(look.detections.names for look in run.looks))
     return StoredResult(
@@ -96,11 +97,8 @@ def _stored(subject: Subject) -> StoredResult:
         detector_calls=run.detector_calls,
         camera_seconds=None if seconds is None else round(seconds, 3),
         stopped=run.stopped,
-        expected_missed=None
-        if run.expected_missed is None
-        else round(float(run.expected_missed), 3),
-        missed_interval=run.missed_interval
-        and (run.missed_interval[0], round(run.missed_interval[1], 3)),
+        expected_missed=missed,
+        missed_interval=interval,
         seen_sharply=round(float(run.seen_sharply), 4),
         objects=_stored_objects(subject),
         classes=list(map(str, run.objects.names)),
@@ -177,7 +175,7 @@ def _run(stored: StoredResult) -> Run:
 
 
 def _retina(stored: StoredResult) -> Retina[Any]:
-    """One that was given as an object can't be made again. Its views are taken for plain windows."""
+    """One that was given as an object can't be made again, so its views count as windows."""
     method = stored.method
     options = {
         key: method[key] for key in ("retina", "panorama", "camera", "input_size") if key in method

@@ -74,6 +74,13 @@ class Subject:
         objects = self.run.objects
         return [[]] * len(objects) if objects.angles is None else objects.angles.round(3).tolist()
 
+    def missed(self) -> tuple[float | None, tuple[float, float] | None]:
+        """The expected misses and their interval, rounded as the stored result has them."""
+        if (expected := self.run.expected_missed) is None:
+            return None, None
+        ends = self.run.missed_interval
+        return round(float(expected), 3), ends and (round(ends[0], 3), round(ends[1], 3))
+
     @property
     def camera_seconds(self) -> float | None:
         """The time that its camera needs for the looks, if it had one."""

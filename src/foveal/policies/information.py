@@ -91,8 +91,10 @@ class InformationPolicy:
 
         cached = functools.cache(gain)
         return lambda block, resolution, share: (
-            gain if isinstance(resolution, np.ndarray) else cached
-        )(block, resolution, share)
+            gain(block, resolution, share)
+            if isinstance(resolution, np.ndarray)
+            else cached(block, resolution, share)
+        )
 
     def _blocks(self, block: int) -> list[int]:
         """Those that a block's candidates show."""

@@ -119,7 +119,8 @@ class Windows:
         return list(dict.fromkeys(forms))
 
     def _lattice(self, block: int, share: float, size: Size, view_size: Size) -> Lattice:
-        grid, reach, axes = self.retina.world.grids[block], self._surroundings(block), []
+        grid, reach = self.retina.world.grids[block], self._surroundings(block)
+        axes: list[np.ndarray] = []
         for axis, origin in enumerate(grid.origin):
             first, last = reach[axis] - origin, reach[axis + 2] - origin
             cuts = reach[axis] > 0, reach[axis + 2] < self.retina.size[axis]

@@ -129,6 +129,10 @@ class FixatingRetina:
         """Resolved pixels for each pixel of the frame, at distances in fovea radii."""
         raise NotImplementedError
 
+    def cortex(self, prepared: Any, centre: np.ndarray) -> np.ndarray:
+        """The samples as the visual cortex lays them out, for a retina that has such an image."""
+        raise UsageError("Only the retinas 'log-polar' and 'tessellated' have a cortical image.")
+
     def gaze(self, fixation: ArrayLike) -> FixatedGaze:
         """The gaze at a point of the scene. The field is centred on it, as far as it fits."""
         if np.shape(fixation) != (2,):

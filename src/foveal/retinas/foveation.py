@@ -43,6 +43,4 @@ def foveate(
     gaze = eye.gaze((width / 2, height / 2) if fixation is None else fixation)
     if not cortex:
         return eye.render(scene, gaze)
-    if not hasattr(eye, "cortex"):
-        raise UsageError("Only the retinas 'log-polar' and 'tessellated' have a cortical image.")
     return eye.cortex(eye.prepare(scene.read(gaze.window, eye.frame)), eye.centre(gaze))

@@ -78,8 +78,8 @@ def compare(a: Extents, b: Extents, i: np.ndarray, j: np.ndarray, least: float =
     own, theirs = a.scores.take(i, axis=0), b.scores.take(j, axis=0)
     totals = own.sum(axis=1, dtype=float) * theirs.sum(axis=1)
     likeness = np.einsum("ij,ij->i", np.sqrt(own), np.sqrt(theirs)) / np.sqrt(totals)
-    inside = (shared / boxes.areas(xyxy)[kept] for xyxy in (first, second))
-    return Pairs(i, j, shared / union[kept], *inside, likeness)
+    a_inside, b_inside = (shared / boxes.areas(xyxy)[kept] for xyxy in (first, second))
+    return Pairs(i, j, shared / union[kept], a_inside, b_inside, likeness)
 
 
 def agreeing(a: Extents, b: Extents, least: tuple[float, float]) -> Pairs:

@@ -65,7 +65,7 @@ class Fuser:
         ids[matched] = near[partners]
         old[matched], old_weight[matched] = known.xyxy[partners], side_weight[partners]
         new = ids < 0
-        ids[new] = fresh = tracks.add(np.count_nonzero(new), scores.shape[1])
+        ids[new] = fresh = tracks.add(int(new.sum()), scores.shape[1])
         tracks.assignments.append(np.full(len(scores), -1))
         tracks.assignments[-1][rows] = ids
 

@@ -68,7 +68,7 @@ class Tracks:
     def add(self, count: int, classes: int) -> np.ndarray:
         """Make blank tracks, and room for so many classes. Returns their ids."""
         ids, spare = np.arange(len(self), len(self) + count), self._spare
-        total, more_classes = len(self) + count, classes - spare["scores"].shape[1]
+        total, more_classes = len(self) + count, classes - self.scores.shape[1]
         if more_classes:
             spare["scores"] = np.pad(spare["scores"], [(0, 0), (0, more_classes)])
         if total > len(spare["xyxy"]):

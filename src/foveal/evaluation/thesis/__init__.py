@@ -13,7 +13,7 @@ import foveal
 from foveal.calibration import calibrate
 from foveal.calibration.scope import labels_for, spread
 from foveal.core.detections import Detector
-from foveal.detectors import DetectorSpec, identity_of, load_detector, name_of
+from foveal.detectors import DetectorSpec, identity_of, load_detector, name_of, title_of
 from foveal.errors import InputError, UsageError, require, unknown_name, whole_number
 from foveal.evaluation import plots
 from foveal.evaluation.cache import CachedDetector
@@ -70,7 +70,7 @@ def reproduce(
             "YOLO needs other labelled photos to be calibrated on: name them as `fit`."
         )
     bench = _bench(folder, detector, calibration, images, seeds, track)
-    name = name_of(bench.photos[0].detector)
+    name = title_of(bench.photos[0].detector)
     stamp = _stamp(
         bench, identity_of(detector), yolo and (identity_of(yolo), fit and fit.resolve())
     )
@@ -98,8 +98,8 @@ def _bench(
     whole_number("images", images, 1, MOST_IMAGES)
     whole_number("seeds", seeds, 1, 100)
     detector, calibration = _cached(spec), Calibration.load(file) if file else None
-    retina = shipped("laplacian").retina
-    (calibration or shipped("laplacian")).check(detector=name_of(detector), retina=retina)
+    retina, fitted = shipped("laplacian").retina, calibration or shipped("laplacian")
+    fitted.check(detector=name_of(detector), title=title_of(detector), retina=retina)
     if not (labelled := labels_for(folder, detector)):
         raise InputError(f"{folder} has no COCO or YOLO labels.")
     if any(group != [label] for label, group in labelled.classes.items()):
@@ -135,7 +135,8 @@ def _with_yolo(yolo: "DetectorSpec | None", fit: Path | None, bench: Bench) -> F
 
 def _stamp(bench: Bench, detector: str | None, *settings: object) -> str | None:
     """A digest of all that the findings depend on: this package, the photos and the settings."""
-    digest = hashlib.sha256(repr((detector, settings, bench.seeds, bench.calibration)).encode())
+    fitted = bench.calibration and bench.calibration.as_dict()
+    digest = hashlib.sha256(repr((detector, settings, bench.seeds, fitted)).encode())
     for path in sorted(Path(foveal.__file__).parent.rglob("*")):
         if path.suffix in (".py", ".json"):
             digest.update(path.read_bytes())

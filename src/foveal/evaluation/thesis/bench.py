@@ -11,9 +11,8 @@ from foveal.beliefs.fusion import PRIOR
 from foveal.beliefs.semantic import SemanticMap
 from foveal.calibration.fixating import input_size_of
 from foveal.calibration.scope import spread
-from foveal.core.detections import Detector
+from foveal.core.detections import Detections, Detector
 from foveal.core.gazes import Gaze
-from foveal.core.record import Look
 from foveal.evaluation.cells import CellTruth
 from foveal.evaluation.curves import ImageScores
 from foveal.evaluation.metrics import Estimate, mean_over_images, resamples
@@ -60,20 +59,19 @@ class Photo:
         input_size = input_size_of(self.detector)
         self.retina = fixating_retina(self.retina_name, self.scene.size, input_size=input_size)
         self.cell_truth = CellTruth(self.truth, self.scene.size, (self.cells, self.cells))
-        self._looks: dict[Gaze, Look] = {}
+        self._found: dict[Gaze, Detections] = {}
 
-    def look(self, gaze: Gaze) -> Look:
-        if gaze not in self._looks:
-            found = self.detector(self.retina.render(self.scene, gaze))
-            self._looks[gaze] = Look(gaze, found.usable(gaze.view_size))
-        return self._looks[gaze]
+    def detect(self, gaze: Gaze) -> Detections:
+        if gaze not in self._found:
+            self._found[gaze] = self.detector(self.retina.render(self.scene, gaze))
+        return self._found[gaze]
 
     def search(self, seed: int, looks: int = LOOKS, **options: Any) -> Iterator[Explorer]:
         """The explorer after each look. Each photo has its own first gaze under each seed."""
         options |= {"retina": self.retina, "seed": seed * 1_000_000 + self.number}
         explorer = Explorer(self.scene.size, looks=looks, **options)
         while gaze := explorer.ask():
-            explorer.tell(gaze, self.look(gaze).detections)
+            explorer.tell(gaze, self.detect(gaze))
             yield explorer
         self.retina.release()  # its blurred copies are several times the photo
 
@@ -90,7 +88,7 @@ class Bench:
 
     @cached_property
     def model(self) -> ScoreModel:
-        return (self.calibration or shipped("laplacian")).model("scores", ScoreModel.from_dict)
+        return (self.calibration or shipped("laplacian")).score_model()
 
     @cached_property
     def weights(self) -> np.ndarray:

@@ -6,9 +6,8 @@ import numpy as np
 
 from foveal.beliefs import fusion
 from foveal.beliefs.semantic import METHODS, SemanticMap
-from foveal.calibration.fixating import Matches, matched_boxes
-from foveal.calibration.glimpses import Viewing
-from foveal.core.gazes import Gaze
+from foveal.calibration.fixating import FixatedRollout, Matches, matched_boxes
+from foveal.core.gazes import FixatedGaze
 from foveal.errors import InputError
 from foveal.evaluation import plots
 from foveal.evaluation.cells import CellTruth
@@ -111,7 +110,7 @@ def draw_heat_maps(bench: Bench, path: Path) -> None:
         row, column = divmod(number, LOOKS // 2)
         above, below = grid[2 * row : 2 * row + 2, column]
         above.imshow(photo.retina.render(photo.scene, gaze), extent=extent)
-        above.plot(*gaze.fixation or (), "r+", markersize=14)
+        above.plot(*gaze.fixation, "r+", markersize=14)
         above.set_title(f"Look {number + 1}")
         drawn = below.imshow(cells.reshape(50, 50), vmin=0, vmax=top, extent=extent)
     for axes in grid.ravel():
@@ -125,8 +124,8 @@ def _matches(bench: Bench, description: str) -> list[Matches]:
     matches = []
     for photo in bench.track(bench.photos, description):
         *_, explorer = photo.search(0, belief="sum:grid=1", policy="random")
-        viewing = Viewing(photo.retina, explorer.looks, photo.truth)
-        matches.append(matched_boxes([viewing], bench.model.names))
+        rollout = FixatedRollout(photo.retina, explorer.looks, truth=photo.truth)
+        matches.append(matched_boxes([rollout], bench.model.names))
     if not any(len(found.true) for found in matches):
         raise InputError("No box of the detector's matched a labelled object. Use more photos.")
     return matches
@@ -158,7 +157,7 @@ def _fused(bench: Bench, found: Matches) -> np.ndarray:
     return marks
 
 
-def _heat(photo: Photo) -> list[tuple[Gaze, np.ndarray]]:
+def _heat(photo: Photo) -> list[tuple[FixatedGaze, np.ndarray]]:
     """After each look, its gaze and each cell's share of its true classes; NaN off the labels."""
     belief = SemanticMap(photo.retina, "kaplan", grid=50)
     truth, stages = CellTruth(photo.truth, photo.scene.size, (50, 50)), []
