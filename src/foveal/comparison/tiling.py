@@ -1,0 +1,67 @@
+"""Plain tiling: the detector on every tile, and once on the whole image."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from foveal.comparison.merging import LEAST_SCORE
+from foveal.core.classes import Classes, ClassSpec
+from foveal.core.detections import Detections, Detector
+from foveal.core.input_spec import InputSpec
+from foveal.core.record import Look, Objects
+from foveal.detectors import declared_input, detect_all
+from foveal.errors import InputError
+from foveal.geometry.boxes import Size, Window
+from foveal.protocols import Scene
+from foveal.retinas.zoom import ZoomRetina, tiles
+
+OVERLAP = 0.2
+#: The usual sides of tiles, over that of the detector's input: 1024, 640, 416 and 320 px for 640.
+TILE_SHARES = (1.6, 1.0, 0.65, 0.5)
+
+
+def input_spec_of(detector: Detector) -> InputSpec:
+    return InputSpec.of(**declared_input(detector))
+
+
+def usual_tiles(detector: Detector) -> list[int]:
+    return [round(share * input_spec_of(detector).side) for share in TILE_SHARES]
+
+
+def slices(size: Size, tile: int, overlap: float = OVERLAP) -> list[Window]:
+    """The tiles that go with a pass over the whole image: none if one tile would hold it all."""
+    windows = tiles(size, (tile, tile), overlap)
+    return windows if len(windows) > 1 else []
+
+
+def look_at(scene: Scene, windows: Sequence[Window], detector: Detector) -> list[Look]:
+    """One call for each window, in batches of the size that the detector does best with."""
+    retina, looks = ZoomRetina(scene.size, input_spec_of(detector)), list[Look]()
+    batch_size = getattr(detector, "batch_size", 1)
+    for start in range(0, len(windows), batch_size):
+        gazes = [retina.gaze(window) for window in windows[start : start + batch_size]]
+        views = [retina.render(scene, gaze) for gaze in gazes]
+        for gaze, found in zip(gazes, detect_all(detector, views), strict=True):
+            if not isinstance(found, Detections):
+                raise InputError(
+                    f"A detector must return foveal.Detections, not {type(found).__name__}."
+                )
+            looks.append(Look(gaze, found.usable(gaze.view_size), retina.locate(gaze), len(looks)))
+    return looks
+
+
+def boxes_of(looks: Sequence[Look], spec: ClassSpec, min_score: float = LEAST_SCORE) -> Objects:
+    """Every box of these looks in pixels of the scene, under its best wanted class, unmerged."""
+    classes = Classes(spec)
+    xyxy, confidence, labels = [np.zeros((0, 4))], [np.zeros(0)], list[str]()
+    for look in looks:
+        scores = classes.pool(look.detections)[:, : classes.wanted]
+        rows = (scores.max(axis=1, initial=-1) >= min_score).nonzero()[0]
+        if len(rows):
+            xyxy.append(look.transform.to_world(look.detections.xyxy[rows]))
+            confidence.append(scores[rows].max(axis=1))
+            labels += [classes.labels[column] for column in scores[rows].argmax(axis=1).tolist()]
+    no_distribution = np.zeros((len(labels), 0))
+    return Objects(
+        np.vstack(xyxy), labels, np.hstack(confidence), no_distribution, (), [()] * len(labels)
+    )
