@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from foveal import Detections
+from foveal import Detections, Look
 
 NAMES = ["red", "green", "blue"]
 SIZE = (320, 240)
@@ -39,6 +39,10 @@ def detect(pixels):
 
 
 detect.name, detect.names, detect.input_size = "blocks", NAMES, SIZE[0]
+
+
+def look(retina, gaze, detections):
+    return Look(gaze, detections, retina.locate(gaze), 0)
 
 
 def write_folder(folder, count, labels="coco", first_seed=0):

@@ -50,11 +50,14 @@ def test_a_detector_that_takes_batches_is_given_them():
             return [spots.find(view) for view in views]
 
     pixels, remote = spots.picture((1920, 1080)), Remote()
-    result = foveal.explore(pixels, detector=remote, looks=21)
+    result = foveal.explore(pixels, detector=remote, looks=21, policy="raster")
     assert (result.detector_calls, remote.sizes) == (21, (2, 2, 3, 4, 4))
     spots.assert_found(result.objects)
-    foveal.explore(pixels, detector=remote, looks=8, batch=5)
+    foveal.explore(pixels, detector=remote, looks=7, batch=5, policy="raster")
     assert remote.sizes[5:] == (5, 2)
+    packed = foveal.explore(pixels, detector=remote, looks=8, batch=3)
+    assert packed.detector_calls == 8 and max(remote.sizes[7:]) == 3
+    spots.assert_found(packed.objects)
 
 
 def test_a_detector_cannot_change_the_callers_image():

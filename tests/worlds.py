@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foveal import Detections, Explorer
+from foveal import Detections, Explorer, Pack
 from foveal.geometry import boxes
 
 NAMES = ["person", "car", "truck"]
@@ -26,6 +26,12 @@ class World:
         self.labels = np.broadcast_to(self.labels, len(self.xyxy))
 
     def see(self, gaze):
+        if isinstance(gaze, Pack):
+            seen = [self.see(each) for each in gaze.gazes]
+            xyxy = [
+                own.xyxy + np.tile(slot[:2], 2) for own, slot in zip(seen, gaze.slots, strict=True)
+            ]
+            return Detections(np.vstack(xyxy), np.vstack([own.scores for own in seen]), NAMES)
         window = np.array(gaze.window)
         scale = np.tile(gaze.view_size / boxes.sides(window), 2)
         seen = (boxes.clip(self.xyxy, window) - np.tile(window[:2], 2)) * scale

@@ -110,8 +110,9 @@ def test_boxes_that_are_no_boxes_stay_out():
     assert sorted(explorer.objects.xyxy.tolist()) == [[0, 400, 80, 500], [100, 100, 200, 200]]
 
 
-def test_an_object_on_the_border_of_two_charts():
-    world = World([[4960, 500, 5040, 560], [4700, 1200, 5400, 1500]], size=(10_000, 2000))
+def test_an_object_on_the_border_of_two_blocks():
+    world = World([[3960, 500, 4040, 560], [3700, 1200, 4400, 1500]], size=(8000, 2000))
+    assert [grid.origin[0] for grid in Explorer(world.size).retina.world.grids] == [0, 4000]
     assert world.matches(world.explore(recall=1).objects)
 
 

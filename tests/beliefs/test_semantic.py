@@ -1,9 +1,12 @@
+from functools import partial
+
+import blocks
 import numpy as np
 import pytest
 from blocks import NAMES, score_model
 from scipy.stats import dirichlet
 
-from foveal import Detections, Look, SemanticMap
+from foveal import Detections, SemanticMap
 from foveal.beliefs.fusion import kaplan
 from foveal.beliefs.semantic import METHODS, NORMALISATIONS
 from foveal.core.classes import Classes
@@ -17,7 +20,8 @@ GAZE = RETINA.gaze((100, 100))
 #: Two boxes on the first of 2×2 cells, one on the last, and one too weak to count.
 XYXY = [[10, 10, 200, 200], [20, 20, 100, 100], [400, 300, 500, 400], [400, 10, 500, 90]]
 SCORES = np.array([[0.6, 0.3, 0.1], [0.05, 0.9, 0.05], [0.1, 0.1, 0.8], [0.2, 0.01, 0.01]])
-LOOK = Look(GAZE, Detections(XYXY, SCORES, NAMES))
+look_of = partial(blocks.look, RETINA, GAZE)
+LOOK = look_of(Detections(XYXY, SCORES, NAMES))
 
 
 def after(*looks, method="sum", grid=2, **options):
@@ -56,9 +60,9 @@ def test_the_modelled_methods_read_the_density_at_the_boxs_distance():
 def test_every_method_is_a_belief(method, normalise):
     belief = after(method=method, normalise=normalise, grid=(4, 3))
     assert not len(belief.objects()) and belief.progress().seen_sharply == 0
-    belief.update(Look(GAZE, Detections([], [], NAMES)))
+    belief.update(look_of(Detections([], [], NAMES)))
     assert not len(belief.objects())
-    belief.update(Look(GAZE, Detections([[330, 170, 470, 470]], [[0, 0, 1]], NAMES)))
+    belief.update(look_of(Detections([[330, 170, 470, 470]], [[0, 0, 1]], NAMES)))
     assert belief.probabilities().sum(axis=1) == pytest.approx(np.ones(12))
     found = belief.objects(0.5)
     assert found.xyxy.tolist() == [[320, 160, 480, 480]]
@@ -70,7 +74,7 @@ def test_a_thousand_updates_of_one_cell(method):
     crowd = Detections(
         [[0, 0, 9, 9]] * 1000, [[1, 0, 0], [0, 1, 0], [1, 0, 0], [1, 0, 0]] * 250, NAMES
     )
-    belief = after(Look(GAZE, crowd), method=method)
+    belief = after(look_of(crowd), method=method)
     assert np.isfinite(belief.state).all() and belief.objects().labels == ["red"]
 
 
@@ -78,7 +82,7 @@ def test_its_objects_cover_the_cells_exactly_as_the_map_labels_them():
     rng = np.random.default_rng(0)
     corners = rng.uniform(0, 400, (12, 2))
     xyxy = np.hstack([corners, corners + rng.uniform(30, 200, (12, 2))])
-    belief = after(Look(GAZE, Detections(xyxy, rng.dirichlet([1] * 3, 12), NAMES)), grid=10)
+    belief = after(look_of(Detections(xyxy, rng.dirichlet([1] * 3, 12), NAMES)), grid=10)
     found, painted = belief.objects(), np.full(100, -1)
     for cells, label in zip(belief.grid.touched(found.xyxy), found.labels, strict=True):
         assert (painted[cells] == -1).all()
@@ -94,25 +98,25 @@ def test_only_wanted_classes_come_out_under_their_pools_label():
 
 def test_a_detector_may_name_only_what_it_found():
     looks = [
-        Look(GAZE, Detections([box], [[0.9]], [name], partial=True))
+        look_of(Detections([box], [[0.9]], [name], partial=True))
         for box, name in zip(XYXY[1:3], ["blue", "red"], strict=True)
     ]
     assert sorted(after(*looks, method="kaplan").objects().labels) == ["blue", "red"]
-    whole = Look(GAZE, Detections(XYXY[1:3], [[0, 0, 0.9], [0.9, 0, 0]], NAMES))
+    whole = look_of(Detections(XYXY[1:3], [[0, 0, 0.9], [0.9, 0, 0]], NAMES))
     modelled = {"method": "modified-kaplan"}
     assert after(*looks, **modelled).state == pytest.approx(after(whole, **modelled).state)
     with pytest.raises(UsageError, match="another detector's"):
-        after(Look(GAZE, Detections(XYXY[:1], [[1]], ["owl"])), method="naive-bayes")
+        after(look_of(Detections(XYXY[:1], [[1]], ["owl"])), method="naive-bayes")
 
 
 def test_a_detector_of_one_class_still_marks_its_cells():
-    found = after(Look(GAZE, Detections(XYXY[:1], [[0.9]], ["owl"])), method="kaplan").objects()
+    found = after(look_of(Detections(XYXY[:1], [[0.9]], ["owl"])), method="kaplan").objects()
     assert (found.labels, found.confidence.tolist()) == (["owl"], [1])
 
 
 def test_a_wanted_class_need_not_have_been_named_yet():
     looks = [
-        Look(GAZE, Detections([box], [[0.9]], [name], partial=True))
+        look_of(Detections([box], [[0.9]], [name], partial=True))
         for box, name in zip(XYXY[1:3], ["blue", "red"], strict=True)
     ]
     belief = after(looks[0], classes=Classes("warm=red+orange"))

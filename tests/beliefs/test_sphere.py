@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from foveal.beliefs.cube import Atlas
 from globes import SIZE, Globe, apart, direction, strewn
 
 from foveal import Detections, Explorer
+from foveal.geometry.cube import Atlas
 
 
 def watch(globe, poses, **options):
@@ -25,10 +25,13 @@ def test_the_atlas_has_an_inverse():
 @pytest.mark.parametrize("pitch", [0, 35, 90])
 def test_a_view_covers_its_solid_angle_at_any_latitude(pitch):
     explorer = Explorer((16000, 8000), panorama=True)
-    belief = explorer.belief
-    total = sum(facet.area.sum() for facet in belief.facets)
-    under = belief.under(explorer.retina.gaze((45, pitch, 80)))
-    share = sum(belief.facets[k].area[cells].sum() for k, cells in under.items()) / total
+    world, view = (
+        explorer.retina.world,
+        explorer.retina.locate(explorer.retina.gaze((45, pitch, 80))),
+    )
+    near = [world.faces[index] for index in world.near(view)]
+    share = sum(face.area[face.under(view)[0]].sum() for face in near)
+    share /= sum(face.area.sum() for face in world.faces)
     # A square pyramid of side a holds 4 asin(sin²(a/2)). Cells at its rim don't count.
     assert share == pytest.approx(np.arcsin(np.sin(np.radians(39.4)) ** 2) / np.pi, rel=0.02)
 
@@ -96,7 +99,7 @@ def test_featureless_places_are_told_from_busy_ones():
     view[:, 320:] = np.random.default_rng(0).integers(0, 256, (80, 40, 3)).repeat(8, 0).repeat(8, 1)
     explorer.tell(explorer.retina.gaze((45, 0, 80)), Detections([], [], ["person"]), view=view)
     plain, busy = (
-        facet.texture[0, (facet.directions @ direction(yaw, 0)).argmax()]
-        for facet, yaw in zip(explorer.belief.facets, (25, 65), strict=False)
+        block.texture["blob"][(block.grid.directions @ direction(yaw, 0)).argmax()]
+        for block, yaw in zip(map(explorer.belief.block, (0, 1)), (25, 65), strict=True)
     )
     assert busy > plain + 2

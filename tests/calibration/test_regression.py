@@ -1,44 +1,41 @@
-from dataclasses import replace
-
+import msgspec
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 from scipy.special import expit
 
 from foveal.calibration.objects import fit_detection_curve
-from foveal.calibration.regression import Samples, blank, fit, loss
+from foveal.calibration.regression import PLAIN, Objective, Samples, blank, fit
+from foveal.models import schema
 from foveal.models.objects import DetectionCurve
-from foveal.models.regression import Regression
 
 
 @pytest.mark.parametrize("link", ["logit", "log"])
 @pytest.mark.parametrize("with_basis", [False, True])
 def test_the_gradient_agrees_with_finite_differences(link, with_basis):
     rng = np.random.default_rng(0)
-    basis, offset = (rng.normal(size=(2, 30)), rng.normal(size=30)) if with_basis else (None, None)
-    targets = rng.random((2 - with_basis, 30))
-    samples = Samples(rng.normal(size=(3, 30)), targets, rng.random(30), basis, offset)
-    model = blank(samples, 4, rng)
-    x = model.scaled(samples.features)
-
-    def at(flat):
-        first, second = flat[:24].reshape(6, 4), flat[24:].reshape(2, 4)
-        return loss(replace(model, first=first, second=second), x, samples, link)
-
-    point = rng.normal(0, 0.4, 32)
-    numeric = approx_fprime(point, lambda flat: at(flat)[0], 1e-7)
-    np.testing.assert_allclose(at(point)[1], numeric, rtol=1e-3, atol=1e-3)
+    features = dict(zip("abc", rng.normal(size=(3, 30)), strict=True))
+    basis = PLAIN | ({"slope": rng.normal(size=30)} if with_basis else {})
+    offset = rng.normal(size=30) * with_basis
+    samples = Samples(features, rng.random(30), rng.random(30), basis, offset)
+    start = blank([samples], 4, rng)
+    objective = Objective(start, [samples], link, stiffness=2)
+    point, step = rng.normal(0, 0.3, start.first.size + start.second.size), 4e-3
+    # It works in float32, which only central differences over a wide step can stand.
+    ahead, behind = (approx_fprime(point, lambda x: objective(x)[0], h) for h in (step, -step))
+    np.testing.assert_allclose(objective(point)[1], (ahead + behind) / 2, rtol=1e-3, atol=1e-3)
 
 
 @pytest.mark.parametrize("link, inverse", [("logit", expit), ("log", np.exp)])
 def test_a_known_model_is_recovered_and_survives_storing(link, inverse):
-    rng = np.random.default_rng(1)
-    features = rng.uniform(-1, 1, (2, 20_000)).astype(np.float32)
-    truth = 1.5 * features[0] - features[1] - 0.5
+    rng, count = np.random.default_rng(1), 20_000
+    features = dict(zip("ab", rng.uniform(-1, 1, (2, count)).astype(np.float32), strict=True))
+    truth = 1.5 * features["a"] - features["b"] - 0.5
     drawn = rng.binomial(1, inverse(truth)) if link == "logit" else rng.poisson(inverse(truth))
-    samples = Samples(features, drawn[None], np.ones(20_000))
-    model = fit(blank(samples, 0, rng), samples, link, 1e-3, anchored=False)
-    np.testing.assert_allclose(Regression.from_dict(model.to_dict())(features)[0], truth, atol=0.1)
+    samples = [Samples(features, drawn, np.ones(count), PLAIN, np.zeros(count))]
+    stored = schema.from_regression(fit(blank(samples, 0, rng), samples, link, 1e-3))
+    model = msgspec.convert(stored, schema.StoredRegression).model()
+    np.testing.assert_allclose(model(features, count)["level"], truth, atol=0.1)
 
 
 def test_the_detection_curve_is_recovered_under_a_ceiling():
@@ -47,4 +44,4 @@ def test_the_detection_curve_is_recovered_under_a_ceiling():
     detected = rng.random(20_000) < 0.8 / (1 + (40 / sizes) ** 4)
     curve = fit_detection_curve(DetectionCurve(20, 2.5), sizes, detected, np.ones(20_000))
     assert (curve.half_size, curve.slope) == pytest.approx((40, 4), rel=0.07)
-    assert curve(np.array(curve.size_for(0.9))) == pytest.approx(0.9)
+    assert curve(np.array(curve.half_size * 9 ** (1 / curve.slope))) == pytest.approx(0.9)

@@ -3,7 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from foveal import Camera, Gaze
+from foveal import Camera
+from foveal.core.gazes import SphereGaze
 from foveal.errors import UsageError
 
 
@@ -29,7 +30,7 @@ def test_travel_is_a_metric(camera):
 
 
 def test_a_timeline_adds_each_move_and_settling():
-    gazes = [Gaze((0, 0, 1, 1), (64, 36)).at(pan, 0, 60) for pan in (10, 70, 40)]
+    gazes = [SphereGaze((64, 36), pan, 0, 60) for pan in (10, 70, 40)]
     assert np.allclose(Camera(start=(10, 0)).timeline(gazes), [0.3, 1.6, 2.4])
 
 

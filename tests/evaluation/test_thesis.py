@@ -21,7 +21,7 @@ def bench_of(*counts):
         pixels, xyxy, classes = blocks.picture(number, count)
         truth = Truth(xyxy, [blocks.NAMES[k] for k in classes], np.zeros(count, bool))
         photos.append(Photo(number, ArrayScene(pixels), truth, blocks.detect))
-    fitted = foveal.Calibration(None, "", "", {"scores": blocks.score_model().to_dict()})
+    fitted = foveal.Calibration(None, "", "", scores=blocks.score_model())
     return Bench(photos, fitted, 1, lambda items, _: items)
 
 

@@ -17,6 +17,24 @@ def test_iou_agrees_with_counting_pixels():
     assert boxes.touching(xyxy, xyxy[0]).tolist() == counted[0].nonzero()[0].tolist()
 
 
+@pytest.mark.parametrize("at_once", [1, 50, 10**6])
+@pytest.mark.parametrize("counts", [(0, 9), (9, 0), (1, 60), (70, 45)])
+def test_overlaps_are_those_of_trying_every_pair(counts, at_once, monkeypatch):
+    monkeypatch.setattr(boxes, "PAIRS_AT_ONCE", at_once)
+    rng = np.random.default_rng(0)
+    # On whole numbers, so that many boxes are equal or only touch.
+    corners = [rng.integers(0, 30, (count, 2)) for count in counts]
+    a, b = (np.hstack([xy, xy + rng.choice([1, 2, 5, 25], xy.shape)]) for xy in corners)
+    expected = [
+        (i, j)
+        for i, p in enumerate(a)
+        for j, q in enumerate(b)
+        if max(p[0], q[0]) < min(p[2], q[2]) and max(p[1], q[1]) < min(p[3], q[3])
+    ]
+    batches = boxes.overlaps(a.astype(float), b.astype(float))
+    assert sorted(pair for i, j in batches for pair in zip(i, j, strict=True)) == expected
+
+
 @pytest.mark.parametrize(
     "input_spec", [InputSpec(), InputSpec((640, 384)), InputSpec(any_shape=True)]
 )
@@ -24,9 +42,8 @@ def test_a_view_maps_back_onto_its_window_and_keeps_to_the_budget(input_spec):
     retina = ZoomRetina((4000, 3000), input_spec)
     for window in [(0, 0, 4000, 3000), (17, 900, 318, 2001)]:
         gaze = retina.gaze(window)
-        assert retina.to_scene(gaze, np.array([[0, 0, *gaze.view_size]]))[0] == pytest.approx(
-            window
-        )
+        (whole,) = retina.locate(gaze).to_world(np.array([[0, 0, *gaze.view_size]]))
+        assert whole == pytest.approx(window)
         assert np.prod(gaze.view_size) <= 1.005 * np.prod(input_spec.size)
 
 

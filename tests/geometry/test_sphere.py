@@ -2,13 +2,9 @@ import numpy as np
 import pytest
 from globes import Globe, direction, turn
 
-from foveal import Gaze
+from foveal.core.gazes import SphereGaze
 from foveal.geometry import boxes, sphere
 from foveal.geometry.sphere import Equirectangular, Pinhole
-
-
-def gaze(yaw, pitch, fov, size=(640, 480)):
-    return Gaze((0, 0, 1, 1), size).at(yaw, pitch, fov)
 
 
 def test_frames_are_scipys_rotations_and_angles_undo_them():
@@ -25,9 +21,10 @@ def test_right_and_up_are_positive():
 
 @pytest.mark.parametrize("disc", [(170, 40, 2), (-160, 62, 25), (178, 50, 50), (120, 60, 8)])
 def test_a_discs_box_gives_its_place_and_size_anywhere_in_a_view(disc):
-    look = gaze(175, 55, 110, (640, 640))
-    view, xyxy = Pinhole.of(look), Globe([disc], needs=1).see(look).xyxy.astype(float)
-    middles, halves = view.patches(view.tangents(xyxy))
+    look = SphereGaze((640, 640), 175, 55, 110)
+    view = Pinhole.of(look.pose, look.view_size)
+    xyxy = Globe([disc], needs=1).see(look).xyxy.astype(float)
+    middles, halves = view.patches((xyxy - 320) / view.focal)
     assert np.allclose(middles, direction(*disc[:2]), atol=1e-3)
     assert np.allclose(np.degrees(2 * halves), disc[2], rtol=3e-3)
 
@@ -35,7 +32,7 @@ def test_a_discs_box_gives_its_place_and_size_anywhere_in_a_view(disc):
 def test_boxes_undo_patches():
     rng = np.random.default_rng(1)
     for pose in rng.uniform((-180, -90, 5), (180, 90, 120), (20, 3)):
-        view = Pinhole.of(gaze(*pose))
+        view = Pinhole.of(pose, (640, 480))
         corners = np.sort(rng.uniform(-1, 1, (30, 2, 2)), axis=1) * view.reach
         assert np.allclose(
             view.boxes(*view.patches(corners.reshape(-1, 4))), corners.reshape(-1, 4)
@@ -44,7 +41,7 @@ def test_boxes_undo_patches():
 
 def test_what_is_upright_appears_turned_around_a_pole():
     around = direction(np.array([0, 90, 180, -90]), np.full(4, 70))
-    quarters = Pinhole.of(gaze(0, 90, 90)).quarter_turns(around)
+    quarters = Pinhole.of((0, 90, 90), (640, 480)).quarter_turns(around)
     # Each one's top points to the pole: for the one on the right, that is to the left.
     assert quarters.tolist() == [0, 3, 2, 1]
     assert sphere.turned(np.array([[0, 1, 0, 0]] * 4), quarters).argmax(axis=1).tolist() == [

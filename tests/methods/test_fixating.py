@@ -15,7 +15,7 @@ from foveal.methods.parts import MAP_BELIEFS, MAP_POLICIES
 
 PIXELS = blocks.picture(2)[0]
 RETINA = "laplacian:fovea=30,levels=5,sigma=1"
-FITTED = Calibration("blocks", RETINA, "", {"scores": blocks.score_model().to_dict()})
+FITTED = Calibration("blocks", RETINA, "", scores=blocks.score_model())
 METHODS = [
     {},
     {"policy": "random"},
@@ -129,7 +129,7 @@ def test_with_one_class_no_gain_can_be_predicted_so_the_preset_gazes_at_random()
         found = blocks.detect(pixels)
         return Detections(found.xyxy, found.scores[:, :1], ["red"])
 
-    fitted = Calibration(None, RETINA, "", {"scores": blocks.score_model(1).to_dict()})
+    fitted = Calibration(None, RETINA, "", scores=blocks.score_model(1))
     red.input_size, options = 64, {"detector": red, "calibration": fitted}
     assert path(preset="thesis", **options) == path(policy="random", belief="sum", **options)
     with pytest.raises(UsageError, match="two classes or more"):

@@ -1,11 +1,10 @@
-import json
-
 import numpy as np
 import pytest
 from blocks import score_model
 from scipy.stats import dirichlet
 
-from foveal.models.dirichlet import ScoreModel, kl_divergence
+from foveal import Calibration
+from foveal.models.dirichlet import kl_divergence
 
 
 def test_densities_are_scipys():
@@ -36,8 +35,9 @@ def test_kl_divergence_against_monte_carlo():
     assert kl_divergence(prior, 0.5) == pytest.approx(0, abs=1e-12)
 
 
-def test_a_stored_model_keeps_its_numbers():
+def test_a_stored_model_keeps_its_numbers(tmp_path):
     model = score_model()
-    read = ScoreModel.from_dict(json.loads(json.dumps(model.to_dict())))
+    Calibration(None, "laplacian", "", scores=model).save(tmp_path / "fit.json")
+    read = Calibration.load(tmp_path / "fit.json").score_model()
     assert (read.names, read.edges) == (model.names, model.edges)
     assert read.alpha == pytest.approx(model.alpha, rel=0.0026)

@@ -1,14 +1,13 @@
 import numpy as np
 import pytest
-from blocks import score_model
+from blocks import look, score_model
 from scipy import integrate, stats
 
-from foveal import Detections, Look, SemanticMap
+from foveal import Detections, SemanticMap
 from foveal.beliefs.fusion import expected, kaplan
 from foveal.models.dirichlet import kl_divergence
 from foveal.policies import acquisition, gains
 from foveal.policies.acquisition import GainSpread, MapGain
-from foveal.policies.fixations import lattice
 from foveal.retinas.named import fixating_retina
 
 MODEL = score_model(4)
@@ -32,7 +31,7 @@ def add_boxes(belief, rng):
     found = Detections(
         np.hstack([corners, corners + 150]), rng.dirichlet([0.5] * 4, 3), MODEL.names
     )
-    belief.update(Look(belief.retina.gaze(rng.uniform(0, 480, 2)), found))
+    belief.update(look(belief.retina, belief.retina.gaze(rng.uniform(0, 480, 2)), found))
 
 
 def predicted(beta, level):
@@ -46,7 +45,7 @@ def predicted(beta, level):
 def test_values_are_those_of_simulating_every_cells_update(retina, gain, plain, combine):
     rng, eye = np.random.default_rng(0), fixating_retina(retina, (640, 480))
     belief = SemanticMap(eye, model=MODEL, grid=(4, 3))
-    function, gazes = MapGain(gain, largest=combine is max), lattice(eye)[::9]
+    function, gazes = MapGain(gain, largest=combine is max), eye.lattice[::9]
     for _ in range(3):  # the later calls reuse the cells that didn't change
         add_boxes(belief, rng)
         values = function(belief, gazes)

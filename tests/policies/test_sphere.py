@@ -43,7 +43,7 @@ def test_a_panorama_takes_six_overviews_and_then_goes_to_the_cues():
 def test_an_empty_sphere_costs_no_more_than_a_survey_and_a_tour(camera):
     run, tour = (Globe([]).explore(camera=camera, policy=policy) for policy in (None, "raster"))
     # A panorama's tour begins with the survey, and a camera's doesn't.
-    survey = poses.survey(Explorer(SIZE, camera=camera).retina) if camera else []
+    survey = poses.overview(Explorer(SIZE, camera=camera).retina) if camera else []
     assert run.stopped == "converged"
     assert len(run.looks) <= 1.1 * (len(survey) + len(tour.looks))
 
@@ -56,7 +56,7 @@ def test_looking_everywhere_finds_what_gives_no_cue():
 @pytest.mark.parametrize("size", [(200, 100), (1024, 512), (40000, 20000)])
 def test_any_size_of_panorama_is_surveyed_whole(size):
     globe = strewn(6, 12)
-    looks = len(poses.survey(Explorer(size, panorama=True).retina))
+    looks = len(poses.overview(Explorer(size, panorama=True).retina))
     assert globe.matches(globe.explore(size=size, looks=looks).objects)
 
 
@@ -90,7 +90,7 @@ def test_only_a_stubborn_camera_keeps_its_goal_when_it_sees_more_on_the_way(comm
     crowd = Globe([(midway.yaw + x, midway.pitch + y, 1.5) for x in (-3, 0, 3) for y in (-2, 2)])
     explorer.tell(goal, crowd.see(midway), reached=midway)
     explorer.ask()
-    held = explorer.policy._poses[explorer.policy._course.goal]
+    held = explorer.policy.poses[explorer.policy.course.goal]
     assert (explorer.retina.gaze(held) == goal) == keeps
 
 

@@ -1,15 +1,12 @@
 import numpy as np
 import pytest
-from foveal.beliefs.chart import Chart
-from foveal.policies.zoom import foresight
 from worlds import UHD, World, scattered
 
-from foveal import Detections, Explorer, Gaze, explore
-from foveal.core.input_spec import InputSpec
+from foveal import Explorer, Gaze, explore
 from foveal.errors import UsageError
 from foveal.geometry import boxes
-from foveal.policies.windows import lattices
-from foveal.retinas.zoom import ZoomRetina, magnification, tiles
+from foveal.policies.windows import Windows
+from foveal.retinas.zoom import ZoomRetina, tiles
 
 POLICIES = ["information", "random", "raster"]
 
@@ -66,7 +63,7 @@ def test_every_policy_ends_having_covered_everything(policy, shape, size):
     for look in run.looks:
         x0, y0, x1, y1 = look.gaze.window
         assert 0 <= x0 < x1 <= size[0] and 0 <= y0 < y1 <= size[1]
-        covered[y0:y1, x0:x1] |= magnification(look.gaze) > 0.99
+        covered[y0:y1, x0:x1] |= look.transform.zoom > 0.99
     assert covered.all()
 
 
@@ -95,8 +92,9 @@ def test_a_large_scene_gets_several_overviews_and_none_where_it_has_no_data():
     def valid(window, size):
         return np.full(size[::-1], window[0] < 10_000)
 
-    assert len(Explorer((20_000, 10_000)).ask(99)) == 8
-    assert len(Explorer((20_000, 10_000), valid=valid).ask(99)) == 4
+    assert len(Explorer((14 * 640, 5000)).ask(99)) == 1
+    assert len(Explorer((20_000, 10_000)).ask(99)) == 5 * 3
+    assert len(Explorer((20_000, 10_000), valid=valid).ask(99)) == 3 * 3
 
 
 def test_a_gaze_that_the_camera_misses_is_not_asked_for_again():
@@ -109,17 +107,16 @@ def test_a_gaze_that_the_camera_misses_is_not_asked_for_again():
     assert explorer.looks[-1].gaze.window == (0, 0, 640, 640)
 
 
-def test_the_best_window_is_that_of_a_plain_search():
-    chart, retina = Chart((0, 0, 1500, 900), InputSpec()), ZoomRetina((1500, 900))
-    values = np.random.default_rng(0).random((chart.rows, chart.columns), np.float32) ** 8
-    for lattice in lattices(chart, retina):
-        sums = {
-            (x, y): (np.outer(down, across) * values).sum()
-            for x, across in zip(lattice.xs, lattice.across, strict=True)
-            for y, down in zip(lattice.ys, lattice.down, strict=True)
-        }
-        value, window = lattice.best(values.ravel())
-        assert sums[window[:2]] == pytest.approx(max(sums.values())) == pytest.approx(value)
+@pytest.mark.parametrize("size", [(1500, 900), (4500, 700)])
+def test_a_windows_value_is_the_weighted_sum_of_the_cells_that_it_shows(size):
+    retina, rng = ZoomRetina(size, packs=True), np.random.default_rng(0)
+    for block, grid in enumerate(retina.world.grids):
+        worth = rng.random(len(grid), np.float32) ** 8
+        for lattice in Windows(retina).candidates(block):
+            values = lattice.values(lambda *_, worth=worth: worth)
+            for index in [0, values.argmax(), len(values) - 1, *rng.integers(len(values), size=5)]:
+                cells, _, weights = grid.under(retina.locate(lattice.gaze(index)))
+                assert values[index] == pytest.approx(worth[cells] @ weights, rel=0.01)
 
 
 def test_an_unknown_policy_lists_the_known_ones():
@@ -127,11 +124,19 @@ def test_an_unknown_policy_lists_the_known_ones():
         Explorer(UHD, policy="rastre")
 
 
-def test_a_crowd_takes_away_the_bonus_of_wide_looks():
-    powers = []
-    for count in (3, 400):
-        explorer = Explorer(UHD)
-        cues = scattered(count, 50).see(gaze := explorer.ask())
-        explorer.tell(gaze, Detections(cues.xyxy, cues.scores / 2, cues.names))
-        powers.append(foresight(explorer.belief.forecasts()[0]))
-    assert powers[0] > 0 > powers[1]
+def test_with_no_option_one_more_object_counts_less_in_a_crowd():
+    corners = 300 + 100 * np.indices((6, 6)).reshape(2, -1).T
+    world = World([*np.hstack([corners, corners + 60]), (3000, 1700, 3060, 1760)], needs=8)
+    gains = []
+    for explorer in (Explorer(UHD), Explorer(UHD, looks=9)):
+        explorer.tell(gaze := explorer.ask(), world.see(gaze))
+        gains.append(explorer.policy.gain_map(explorer.belief)(0, 1.0, 1.0))
+    cells = explorer.retina.world.grids[0].cell_of(np.array([(580, 580), (3030, 1730)]))
+    crowded, alone = (gains[0] / gains[1])[cells]
+    assert crowded < 0.6 and 0.85 < alone <= 1
+
+
+@pytest.mark.parametrize("pack", [False, True])
+def test_with_no_option_it_never_makes_more_calls_than_tiling(pack):
+    run = scattered(150, 16, size=(1920, 1080), needs=28).explore(pack=pack)
+    assert run.detector_calls <= 1 + len(tiles(run.size, (640, 640)))

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from globes import direction, turn
 
-from foveal import Gaze
 from foveal.geometry.sphere import WHOLE, Equirectangular, Pinhole
 from foveal.retinas import perspective
 from foveal.retinas.perspective import BLANK, Cutter
@@ -21,7 +20,7 @@ def coloured(bounds, size):
 
 
 def cut(scene, pose, bounds=WHOLE, size=VIEW):
-    view = Pinhole.of(Gaze((0, 0, 1, 1), size).at(*pose))
+    view = Pinhole.of(pose, size)
     return Cutter(scene, Equirectangular(scene.size, bounds))(view, size)
 
 
@@ -66,7 +65,7 @@ def test_beyond_a_partial_panorama_is_blank(opened, bounds, pose):
 def test_interpolated_places_are_within_a_tenth_of_a_pixel(monkeypatch):
     image = Equirectangular((8000, 4000))
     for pose in [(0, 0, 100), (10, 35, 90), (10, 60, 39), (179, 71, 28), (0, -80.4, 14)]:
-        view = Pinhole.of(Gaze((0, 0, 1, 1), (640, 640)).at(*pose))
+        view = Pinhole.of(pose, (640, 640))
         quick = perspective._places(view, (640, 640), image)
         with monkeypatch.context() as patch:
             patch.setattr(perspective, "POLE_CLEARANCE", 1e9)

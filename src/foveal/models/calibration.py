@@ -78,6 +78,8 @@ class Calibration:
             content = read_json(Path(path))
         except OSError as error:
             raise InputError(f"The calibration {path} can't be read: {error.strerror}.") from error
+        except InputError as error:
+            raise InputError(f"{path} is not a calibration file, or is damaged: {error}") from error
         try:
             if (version := msgspec.convert(content, schema.Header).format) > schema.FORMAT:
                 raise InputError(f"{path} has format {version}, which needs a newer foveal.")

@@ -78,8 +78,8 @@ class Subject:
         """The expected misses and their interval, rounded as the stored result has them."""
         if (expected := self.run.expected_missed) is None:
             return None, None
-        ends = self.run.missed_interval
-        return round(float(expected), 3), ends and (round(ends[0], 3), round(ends[1], 3))
+        mean, *ends = (round(float(x), 3) for x in (expected, *(self.run.missed_interval or ())))
+        return mean, (ends[0], ends[1]) if ends else None
 
     @property
     def camera_seconds(self) -> float | None:

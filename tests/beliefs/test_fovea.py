@@ -48,7 +48,8 @@ def test_doubtful_boxes_draw_the_gaze():
     found = Detections(row, [[0.5, 0.1, 0]] * 3, blocks.NAMES)
     explorer.tell(explorer.retina.gaze((320, 450)), found)
     gazes = [explorer.retina.gaze(point) for point in (NEAR, (640 - NEAR[0], NEAR[1]))]
-    towards, mirrored = explorer.belief.information(gazes)
+    resolution = explorer.retina.resolution(gazes, explorer.retina.world.grids[0].centres)
+    towards, mirrored = explorer.belief.forecast(0).gain(resolution, 1).sum(axis=1)
     assert towards > 1.2 * mirrored
 
 
