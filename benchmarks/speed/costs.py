@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import foveal
-from benchmarks.zoom.fitting import detector_spec
+from benchmarks.zoom.recording import detector_spec
 from foveal.detectors.detr import Detr
 from foveal.evaluation.cache import CachedDetector
 from foveal.evaluation.metrics import average_precision

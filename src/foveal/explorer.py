@@ -261,13 +261,15 @@ class Explorer:
 def _check_parts(
     retina: object, belief: object, policy: object, preset: object, commit: object, fitted: object
 ) -> None:
-    for name, part, method in (
-        ("retina", retina, "render"),
-        ("belief", belief, "update"),
-        ("policy", policy, "__call__" if callable(policy) else "choose"),
+    for name, part, methods in (
+        ("retina", retina, ["render", "locate"]),
+        ("belief", belief, ["update", "objects", "progress"]),
+        ("policy", policy, ["__call__" if callable(policy) else "choose"]),
     ):
-        if not (isinstance(part, str | None) or hasattr(part, method)):
-            raise UsageError(f"A {name} is a name, or an object with `{method}`, not {part!r}.")
+        lacking = [f"`{method}`" for method in methods if not hasattr(part, method)]
+        if lacking and not isinstance(part, str | None):
+            needs = ", ".join(lacking)
+            raise UsageError(f"A {name} is a name, or an object with {needs}, not {part!r}.")
     for name, value in (("preset", preset), ("commit", commit)):
         check_option(name, value, isinstance(value, str | None), "a name")
     right = isinstance(fitted, str | Path | Calibration | None)

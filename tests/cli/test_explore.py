@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 import time
@@ -52,6 +53,24 @@ def test_the_figure_for_misses_says_what_it_counts_or_is_left_out(run):
     assert lines[3].endswith("counting only those that this detector could find.")
     _, lines = run("in/a.png", *MODEL, "--looks", "1", "--retina", "laplacian", "--belief", "sum")
     assert "Seen sharply" in lines[2] and "missed" not in "".join(lines)
+
+
+def test_the_interval_of_the_misses_is_the_stored_one_on_every_run(run):
+    first, again = (run("in/a.png", *MODEL, "--looks", "1")[1][3] for _ in range(2))
+    printed = re.search(r"missed: (\S+) \(90% interval (\S+) to (\S+)\)", first).groups()
+    stored = json.loads(Path("out/a.png.json").read_text())
+    figures = stored["expected_missed"], *stored["missed_interval"]
+    assert list(map(float, printed)) == [round(figure, 1) for figure in figures]
+    assert again == first
+
+
+def test_no_pack_gives_each_window_its_own_call(run):
+    for flags in ([], ["--no-pack"]):
+        assert run("in/a.png", *MODEL, "--looks", "6", *flags)[0] == 0
+        stored = json.loads(Path("out/a.png.json").read_text())
+        assert (stored["settings"]["pack"], stored["detector_calls"]) == (not flags, 6)
+    assert [look["call"] for look in stored["looks"]] == list(range(6))
+    assert run("in/a.png", *MODEL, "--looks", "1", "--no-pack", "--camera", "ptz")[0] == 0
 
 
 def test_the_version(monkeypatch, capsys):

@@ -19,7 +19,8 @@ def blas_threads():
 def test_the_belief_has_one_thread_and_the_detector_all_of_the_callers(monkeypatch):
     seen = {"belief": set(), "detector": set()}
     monkeypatch.setattr(
-        "foveal.beliefs.statistics.DetectorTraits.note", lambda *_: seen["belief"].add(blas_threads())
+        "foveal.beliefs.statistics.DetectorTraits.note",
+        lambda *_: seen["belief"].add(blas_threads()),
     )
 
     def detect(_):

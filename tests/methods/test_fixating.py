@@ -64,7 +64,8 @@ def test_a_search_that_can_never_succeed_still_ends():
 
     blind.name, blind.input_size = "blocks", 64
     options = {"preset": "thesis", "belief": "modified-kaplan:grid=3", "calibration": FITTED}
-    assert explore(detector=blind, first=True, **options).stopped == "exhausted"
+    result = explore(detector=blind, first=True, **options)
+    assert (result.stopped, result.detector_calls) == ("covered", 3 * 3)
 
 
 @pytest.mark.parametrize("policy", ["information", "random"])

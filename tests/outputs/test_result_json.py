@@ -123,7 +123,7 @@ def test_edited_objects_reach_every_format(stored, classes):
         (["objects", 0, "xyxy", 0], float("nan"), r"objects\[0\].xyxy"),
         (["objects", 1, "confidence"], 97, r"objects\[1\].confidence"),
         (["objects", 0, "label"], None, r"objects\[0\].label"),
-        (["objects", 0, "looks"], [7], "names a look"),
+        (["objects", 0, "looks"], [700], "names a look"),
         (["looks", 0, "detections", "classes"], 3, "detector_classes"),
         (["looks", 0, "detections", "scores", 0], [[9, 0.5]], "detector_classes"),
         (["looks", 0, "detections", "scores"], [], "one length"),

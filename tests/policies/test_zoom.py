@@ -67,6 +67,13 @@ def test_every_policy_ends_having_covered_everything(policy, shape, size):
     assert covered.all()
 
 
+@pytest.mark.parametrize("size", [(3000, 90), (90, 3000)])
+def test_a_thin_strip_gets_the_closest_zoom_from_a_detector_of_any_shape(size):
+    run = World([], size=size).explore(recall=1, any_shape=True)
+    assert (run.stopped, run.expected_missed) == ("covered", 0)
+    assert max(look.transform.zoom for look in run.looks) == pytest.approx(2, rel=0.01)
+
+
 @pytest.mark.parametrize("policy", POLICIES)
 def test_the_same_input_gives_the_same_looks(policy):
     world = scattered(10, 40)

@@ -34,6 +34,8 @@ LARGE_SIZE, LARGE_SCORE = 0.15, 0.25
 #: After so many forecasts one more block is forecast anew, in turn, so that what the scene has
 #: taught reaches all of them.
 TURN = 4
+#: No cell is expected to hide more objects than this, whatever a calibration says.
+MOST_MISSED = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -266,7 +268,8 @@ class ObjectBelief:
         of_cells, of_tracks = self.features(index)
         live = (scores.confidence > 0).nonzero()[0]
         by_track = predict(model.track_gain, of_tracks, len(here.ids))
-        missed = np.exp(predict(model.missed, of_cells, len(block.grid))["level"])
+        log_missed = predict(model.missed, of_cells, len(block.grid))["level"]
+        missed = np.exp(np.minimum(log_missed, math.log(MOST_MISSED)))
         viewed, reached = block.viewed, block.seen * LEAST_STEP
         return Forecast(
             block=block,

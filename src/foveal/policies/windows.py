@@ -132,10 +132,12 @@ class Windows:
 def _shapes(width: float, height: float, limit: Size, any_shape: bool) -> Iterator[Size]:
     """Windows for a whole input, cut to `limit`."""
     area = width * height
+    # A longer view would be shrunk, and so fall short of its zoom; see `InputSpec.view_size`.
+    across, down = (min(side, int(2 * math.sqrt(area))) for side in limit)
     for stretch in STRETCHES if any_shape else [1]:
         if any_shape:  # what doesn't fit one way is spent the other way
-            stretched = min(max(width * stretch, area / limit[1]), limit[0])
-            yield round(stretched), min(round(area / stretched), limit[1])
+            stretched = min(max(width * stretch, area / down), across)
+            yield round(stretched), min(round(area / stretched), down)
         else:
             yield min(round(width), limit[0]), min(round(height), limit[1])
 
