@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from foveal.calibration.dirichlet import fit_dirichlet as fit_dirichlet
     from foveal.core.camera import Camera as Camera
     from foveal.core.detections import Detections as Detections
+    from foveal.core.gazes import FixatedGaze as FixatedGaze
     from foveal.core.gazes import Gaze as Gaze
+    from foveal.core.gazes import SphereGaze as SphereGaze
     from foveal.core.packs import Pack as Pack
     from foveal.core.record import Look as Look
     from foveal.core.record import Objects as Objects
@@ -43,18 +45,20 @@ _MODULES = {
     "Choice": "protocols",
     "Detections": "core.detections",
     "Explorer": "explorer",
+    "FixatedGaze": "core.gazes",
     "FixatingRetina": "retinas.fixating",
     "FovealError": "errors",
     "Gaze": "core.gazes",
-    "Pack": "core.packs",
     "Look": "core.record",
     "Objects": "core.record",
+    "Pack": "core.packs",
     "Policy": "protocols",
     "Progress": "core.record",
     "Result": "api",
     "Retina": "protocols",
     "SemanticMap": "beliefs.semantic",
     "SimulatedCamera": "retinas.simulated_camera",
+    "SphereGaze": "core.gazes",
     "calibrate": "calibration",
     "evaluate": "evaluation.curves",
     "explore": "api",

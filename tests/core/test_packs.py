@@ -123,6 +123,15 @@ def test_a_result_lists_each_window_with_its_call(tmp_path):
     assert "in 2 calls" in repr(result)
 
 
+def test_an_evaluation_scores_after_each_call(tmp_path):
+    spots.save(tmp_path / "images/a.png")
+    (tmp_path / "labels").mkdir()
+    (tmp_path / "labels/a.txt").write_text("0 0.1 0.2 0.0667 0.1\n")
+    (tmp_path / "data.yaml").write_text("names: [red]\n")
+    evaluation = foveal.evaluate(tmp_path, detector=spots.find, policy=Fixed(), looks=3)
+    assert (evaluation.calls, evaluation.curves["ap50"]["x"]) == (2, [1, 2, 3])
+
+
 @pytest.mark.parametrize("policy", [None, Fixed()])
 def test_a_plain_explorer_told_a_packed_runs_looks_has_the_same_objects(policy):
     result = foveal.explore(spots.picture(), detector=spots.find, looks=6, policy=policy)

@@ -7,6 +7,10 @@ import spots
 import foveal
 from foveal.errors import UsageError
 
+WHOLE = (0, 0, *spots.SIZE), (640, 427)
+WINDOWS = [foveal.Gaze((0, 0, 320, 320), (640, 640)), foveal.Gaze(*WHOLE)]
+FIXATIONS = [foveal.FixatedGaze(*WHOLE, point) for point in [(100, 100), (480, 320)]]
+
 
 class Boxes:
     """Keeps every box of the latest look."""
@@ -29,25 +33,27 @@ class Boxes:
         return foveal.Progress(len(self.objects()), 0.0, 0.95, 1.0)
 
 
-class Twice:
-    """Looks at a corner, and then at the whole."""
-
-    def __init__(self):
-        self.left = [foveal.Gaze((0, 0, 320, 320), (640, 640))]
-        self.left += [foveal.Gaze((0, 0, *spots.SIZE), (640, 427))]
+class InTurn:
+    def __init__(self, gazes):
+        self.left = list(gazes)
 
     def choose(self, belief):
         while self.left:
             yield foveal.Choice(self.left.pop(0))
 
 
+def nearest(belief, gazes):
+    return [-np.hypot(*gaze.fixation) for gaze in gazes]
+
+
 @pytest.mark.parametrize(
     "parts",
     [
-        lambda: {"policy": Twice()},
-        lambda: {"policy": Twice(), "belief": Boxes()},
+        lambda: {"policy": InTurn(WINDOWS)},
+        lambda: {"policy": InTurn(WINDOWS), "belief": Boxes()},
         lambda: {"retina": "laplacian:fovea=900", "belief": Boxes(), "looks": 2},
         lambda: {"retina": "laplacian:fovea=900", "belief": Boxes(), "policy": nearest, "looks": 2},
+        lambda: {"retina": "laplacian:fovea=900", "belief": Boxes(), "policy": InTurn(FIXATIONS)},
     ],
 )
 def test_they_search_and_their_result_is_saved_and_opened(parts, tmp_path):
@@ -57,15 +63,11 @@ def test_they_search_and_their_result_is_saved_and_opened(parts, tmp_path):
     spots.assert_found(foveal.Result.load(saved).objects)
 
 
-def nearest(belief, gazes):
-    return [-np.hypot(*gaze.fixation) for gaze in gazes]
-
-
 def test_a_part_is_told_which_method_it_lacks():
     class Blind:
         update = render = print
 
     with pytest.raises(UsageError, match="with `objects`, `progress`, not"):
-        foveal.Explorer(spots.SIZE, belief=Blind(), policy=Twice())
+        foveal.Explorer(spots.SIZE, belief=Blind(), policy=InTurn(WINDOWS))
     with pytest.raises(UsageError, match="with `locate`, not"):
-        foveal.Explorer(spots.SIZE, retina=Blind(), policy=Twice())
+        foveal.Explorer(spots.SIZE, retina=Blind(), policy=InTurn(WINDOWS))
