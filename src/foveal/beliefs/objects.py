@@ -208,7 +208,7 @@ class ObjectBelief:
         snapshot = Snapshot(confidence, tracks.sightings, tracks.label, xyxy, tracks.scores)
         if maps:
             worth = {index: forecast.worth for index, forecast in self.forecasts().items()}
-            snapshot.maps["worth"] = self._raster.draw(worth)
+            snapshot.maps["gain"] = self._raster.draw(worth)
         return snapshot
 
     def _context(self) -> Features:

@@ -80,8 +80,8 @@ class SemanticMap:
         self.updated: list[np.ndarray] = []
         self.names = self.model.names if self.model else ()
         self._partial = False
-        #: For `snapshot`, the row of each rectangle that there has been, by its label and box.
-        self._rows: dict[tuple[float, ...], int] = {}
+        #: The latest snapshot, whose rows the next one keeps.
+        self._latest: Snapshot | None = None
         if self.dirichlet:
             self.state = np.full((len(self.grid), len(self.names) + 1), PRIOR)
         else:
@@ -153,17 +153,20 @@ class SemanticMap:
         return Progress(found, None, best, float((nearest <= SHARP).mean()))
 
     def snapshot(self) -> Snapshot:
-        """A rectangle keeps its row while it keeps its outline and label."""
+        """A rectangle keeps its row as it grows or shrinks. One that is gone has confidence 0."""
         now = Snapshot.of(self.objects())
-        keys = np.column_stack([now.label, now.xyxy]).tolist()
-        rows = [self._rows.setdefault(tuple(key), len(self._rows)) for key in keys]
-        known = np.array(list(self._rows)).reshape(-1, 5)
-        confidence, sightings = np.zeros((2, len(known)))
-        scores = np.zeros((len(known), now.scores.shape[1]))
+        before = self._latest or now
+        rows = _rows_for(now, before)
+        count = max(len(before.label), rows.max(initial=-1) + 1)
+        label, xyxy = np.resize(before.label, count), np.resize(before.xyxy, (count, 4))
+        label[rows], xyxy[rows] = now.label, now.xyxy
+        confidence, sightings = np.zeros((2, count))
+        scores = np.zeros((count, now.scores.shape[1]))
         confidence[rows], sightings[rows], scores[rows] = now.confidence, now.sightings, now.scores
         cells = {"label": self.labels(), "share": self.shares().max(axis=1, initial=0)}
         maps = {name: values.reshape(self.grid.shape[::-1]) for name, values in cells.items()}
-        return Snapshot(confidence, sightings, known[:, 0].astype(int), known[:, 1:], scores, maps)
+        self._latest = Snapshot(confidence, sightings, label, xyxy, scores, maps)
+        return self._latest
 
     def _learn(self, names: tuple[str, ...]) -> None:
         """Make room for classes that the detector hadn't named before."""
@@ -202,3 +205,18 @@ class SemanticMap:
 
     def _apply(self, cells: np.ndarray, likelihood: np.ndarray) -> None:
         self.state[cells] = self._rule(self.state[cells], likelihood)
+
+
+def _rows_for(now: Snapshot, before: Snapshot) -> np.ndarray:
+    """For each rectangle, the row of an earlier one of its class that it overlaps, or a new row."""
+    from scipy.optimize import linear_sum_assignment
+
+    overlap = boxes.iou(now.xyxy, before.xyxy) * (now.label[:, None] == before.label)
+    overlap += (overlap > 0) & (before.confidence > 0)  # those that are gone come second
+    regions, earlier = linear_sum_assignment(overlap, maximize=True)
+    matched = overlap[regions, earlier] > 0
+    rows = np.full(len(now.label), -1)
+    rows[regions[matched]] = earlier[matched]
+    new = (rows < 0).nonzero()[0]
+    rows[new] = len(before.label) + np.arange(len(new))
+    return rows

@@ -95,7 +95,7 @@ class Snapshot:
         confidence, sightings, label: (N,); a label is a column of `scores`.
         xyxy: (N, 4) in pixels of the image.
         scores: (N, K) the evidence for each of the belief's classes.
-        maps: grids over the whole image, by name: `worth`, the gain that a look would bring; or a
+        maps: grids over the whole image, by name: the `gain` that a look would bring; or a
             semantic map's top `label` in each cell, −1 for none, and that label's `share`.
     """
 
@@ -111,6 +111,10 @@ class Snapshot:
         label = np.array([objects.names.index(name) for name in objects.labels], int)
         sightings = np.array([len(looks) for looks in objects.looks], float)
         return cls(objects.confidence, sightings, label, objects.xyxy, objects.distribution)
+
+    def __getitem__(self, rows: np.ndarray) -> "Snapshot":
+        """Some of its tracks, without the maps."""
+        return Snapshot(**{k: column[rows] for k, column in vars(self).items() if k != "maps"})
 
 
 @dataclass(frozen=True, eq=False)

@@ -38,25 +38,25 @@ def written(tmp_path_factory):
 def test_stepping_by_slider_buttons_keys_chart_and_play(visit, written):
     page = visit(written[1])
     position = page.locator("#position")
-    expect(position).to_have_text("Look 4 of 4")
+    expect(position).to_have_text("Call 4 of 4")
     expect(page.locator(".tile")).to_have_count(3)
     for key, look in [("ArrowLeft", 3), ("Home", 1), ("ArrowLeft", 1), ("End", 4)]:
         page.keyboard.press(key)
-        expect(position).to_have_text(f"Look {look} of 4")
+        expect(position).to_have_text(f"Call {look} of 4")
     page.locator("#step").fill("1")
     expect(page.locator(".tile")).to_have_count(1)
     expect(page.locator("#story")).to_contain_text("An overview")
     expect(page.locator(".legend")).to_contain_text("1 found, at 30% or more")
     page.keyboard.press("ArrowRight")  # with the slider in focus, still one step
-    expect(position).to_have_text("Look 2 of 4")
+    expect(position).to_have_text("Call 2 of 4")
     expect(page.locator("#story")).to_contain_text("found 1 red")
     page.locator("#progress svg").click(position={"x": 30, "y": 30})
-    expect(position).to_have_text("Look 1 of 4")
+    expect(position).to_have_text("Call 1 of 4")
     page.locator("#forward").click()
     page.locator("#forward").click()
     page.locator("#step").press(" ")
     expect(page.locator("#play")).to_have_attribute("aria-label", "Pause")
-    expect(position).to_have_text("Look 4 of 4")
+    expect(position).to_have_text("Call 4 of 4")
     expect(page.locator("#play")).to_have_attribute("aria-label", "Play")
 
 
@@ -113,7 +113,7 @@ def test_clicking_an_object_then_panning_and_zooming(visit, written):
     confidence = f"{result.objects.confidence[row]:.0%}"
     expect(page.locator("#detail-title")).to_have_text(f"red{confidence}")
     expect(page.locator(".bar").first).to_contain_text("red97%")
-    expect(page.locator("#changes")).to_contain_text(f"Look {result.objects.looks[row][-1] + 1}")
+    expect(page.locator("#changes")).to_contain_text(f"Call {result.objects.looks[row][-1] + 1}")
     expect(page.locator("#changes .up").last).to_contain_text("→")
     assert np.abs(colour(page, "#crop") - spots.COLOURS[0]).max() < 10
 
@@ -237,12 +237,12 @@ def test_a_finger_scrolls_from_a_control_and_seeks_along_it(visit, written, cont
     start, scrolled = spot(), page.evaluate("scrollY")
     swipe(page, start, (4, 80))
     assert page.evaluate("scrollY") < scrolled
-    expect(page.locator("#position")).to_have_text("Look 4 of 4")
+    expect(page.locator("#position")).to_have_text("Call 4 of 4")
     page = visit(written[1], size=(360, 400), touch=True)  # the first may still be gliding
     page.touchscreen.tap(*spot())
-    expect(page.locator("#position")).to_have_text("Look 1 of 4")
+    expect(page.locator("#position")).to_have_text("Call 1 of 4")
     swipe(page, spot(), (270, 5))
-    expect(page.locator("#position")).to_have_text("Look 4 of 4")
+    expect(page.locator("#position")).to_have_text("Call 4 of 4")
 
 
 @pytest.mark.parametrize("size", [(320, 568), (667, 375), (844, 390)])

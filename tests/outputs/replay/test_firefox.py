@@ -104,14 +104,14 @@ def tab(firefox):
 
 def test_an_images_page_steps_plays_and_zooms(tab, folder):
     tab.open(folder / "c%20.png.html")
-    tab.expect("#position", "Look 3 of 3")
+    tab.expect("#position", "Call 3 of 3")
     tab.expect(".legend .series-0", "2")
     tab.press(HOME)
     tab.expect("#story", "An overview of the whole image found 2 red.")
     tab.find("#forward").click()
     tab.find("#show-shade").click()
     tab.press(" ")
-    tab.expect("#position", "Look 3 of 3")
+    tab.expect("#position", "Call 3 of 3")
     assert tab.find("#show-shade").is_selected()
     tab.find(".tile").click()
     tab.expect_colour("#crop", spots.COLOURS[0])
@@ -128,7 +128,7 @@ def test_the_index_is_the_same_on_return(tab, folder):
     tab.find("#filter").send_keys("png red")
     for go_back in (tab.driver.go_back, lambda: tab.find("#index").click()):
         tab.find("tr:not([hidden]) a").click()
-        tab.expect("#position", "Look 3 of 3")
+        tab.expect("#position", "Call 3 of 3")
         go_back()
         tab.expect("tr:not([hidden]) .name", "sub/<i>b.png", "c%20.png")
         assert tab.find("#filter").get_property("value") == "png red"
@@ -142,7 +142,7 @@ def test_a_semantic_map_in_a_notebooks_frame(tab, tmp_path):
     tab.driver.switch_to_frame(0)
     tab.expect("#shown", str(len(result.objects)))
     tab.find("#back").click()
-    tab.expect("#position", "Look 1 of 2")
+    tab.expect("#position", "Call 1 of 2")
 
 
 def test_a_searchs_page(tab, tmp_path):

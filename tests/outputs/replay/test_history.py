@@ -11,7 +11,7 @@ from foveal.outputs.replay.frames import Frames, levels
 from foveal.outputs.replay.history import History
 from foveal.outputs.replay.sightings import sightings_of
 
-WIDE = (7000, 1400)  # two charts
+WIDE = (7000, 1400)  # two blocks
 SQUARES = np.array([[500, 300, 560, 360], [3470, 700, 3530, 760], [6200, 900, 6260, 960]])
 
 
@@ -49,11 +49,14 @@ def sure_at(history, step, least):
 def test_each_step_holds_what_the_search_then_believed(image, options):
     result, states = watched(image(), looks=8, **options)
     history = History.of(result.subject)
-    assert history.rebuilt and len(result.objects) and len(history.steps) == len(states)
+    assert history.rebuilt and len(result.objects) and len(history.calls) == len(states)
     counts = track_history.counts(history.tracks, len(states), history.threshold)
     assert counts == [len(objects) for objects, _ in states]
-    for index, (step, (objects, progress)) in enumerate(zip(history.steps, states, strict=True)):
-        assert (step.missed or 0) == pytest.approx(progress.expected_missed or 0, abs=0.051)
+    for index, (missed, (objects, progress)) in enumerate(zip(history.missed, states, strict=True)):
+        assert (missed is None) == (progress.expected_missed is None)
+        if missed:
+            assert missed.expected == pytest.approx(progress.expected_missed, abs=0.051)
+            assert missed.interval == pytest.approx(progress.missed_interval, abs=0.999)
         shown, sure = sure_at(history, index, 0.3), objects
         assert sorted(history.names[state.label] for state in shown) == sorted(sure.labels)
         for state in shown:
@@ -104,7 +107,7 @@ def test_a_box_of_another_class_is_a_sighting_too():
     image = spots.picture(squares=spots.SQUARES[:1], labels=["red"])
     options = {"classes": ["red"], "recall": 1, "min_confidence": 0.05}
     result = foveal.explore(image, detector=blue_at_first, **options)
-    sightings = sightings_of(result.subject, History.of(result.subject))[0]
+    sightings = sightings_of(History.of(result.subject))[0]
     later = [step for step, found in enumerate(calls) if step and len(found)]
     assert later and sightings == {0: [(1, 95)]} | {step: [(0, 95)] for step in later}
 
@@ -117,12 +120,13 @@ def test_the_gain_map_peaks_where_the_next_look_goes():
 
     image = spots.picture(WIDE, SQUARES[2:], ["red"])
     history = History.of(foveal.explore(image, detector=cued, looks=3).subject)
-    after_overviews = list(history.maps["gain"])[1]
-    row, column = np.unravel_index(after_overviews.argmax(), after_overviews.shape)
-    peak = (np.array([column, row]) + 0.5) / after_overviews.shape[::-1] * WIDE
-    window = np.array(history.steps[2].gaze.window)
+    overviews = sum(call.footprints[0].zoom < 0.2 for call in history.calls)
+    gain = list(history.maps["gain"])[overviews - 1]
+    row, column = np.unravel_index(gain.argmax(), gain.shape)
+    peak = (np.array([column, row]) + 0.5) / gain.shape[::-1] * WIDE
+    windows = np.array([look.gaze.window for look in history.calls[overviews].looks])
     assert np.abs(peak - boxes.centres(SQUARES[2])).max() < 130
-    assert (window[:2] < peak).all() and (peak < window[2:]).all()
+    assert ((windows[:, :2] < peak) & (peak < windows[:, 2:])).all(axis=1).any()
 
 
 def test_the_last_step_is_the_result_even_if_the_belief_now_differs():
@@ -138,14 +142,14 @@ def test_the_last_step_is_the_result_even_if_the_belief_now_differs():
 
 
 def test_the_callers_own_belief_is_not_told_the_looks_again(tmp_path):
-    belief = foveal.Explorer(spots.SIZE).belief
+    belief = foveal.Explorer(spots.SIZE, pack=True).belief
     result = foveal.explore(spots.picture(), detector=spots.find, belief=belief, looks=3)
     loaded = foveal.Result.load(*result.save(tmp_path, "json"), spots.picture())
     for history in (History.of(result.subject), History.of(loaded.subject)):
         assert not (history.rebuilt or history.maps)
         assert track_history.counts(history.tracks, 3, history.threshold) == [3] * 3
-        assert [step.missed for step in history.steps] == [None] * 3
-    assert len(belief.tracks.gazes) == 3
+        assert history.missed == [None] * 3
+    assert belief.gazes == [look.gaze for look in result.looks]
 
 
 def test_a_loaded_result_whose_policy_was_an_object_is_rebuilt(tmp_path):
@@ -161,13 +165,14 @@ def test_a_footprint_on_a_sphere_covers_the_directions_in_view():
     result = foveal.explore(image, detector=globes.red_detector, panorama=True, looks=10)
     yaw, pitch = np.meshgrid(np.arange(-179, 180, 2.0), np.arange(89, -90, -2.0))
     directions = globes.direction(yaw.ravel(), pitch.ravel())
-    steps = History.of(result.subject).steps
-    assert {-180, 90, -90} <= {angle for step in steps for angle in step.gaze.pose}
-    for step in steps:
-        x, y, z = globes.turn(step.gaze.yaw, step.gaze.pitch).inv().apply(directions).T
-        in_view = np.maximum(abs(x), abs(y)) < z * np.tan(np.radians(step.gaze.fov / 2))
+    calls = History.of(result.subject).calls
+    assert {-180, 90, -90} <= {angle for look in result.looks for angle in look.gaze.pose}
+    for call in calls:
+        (gaze,), (footprint,) = call.pack.gazes, call.footprints
+        x, y, z = globes.turn(gaze.yaw, gaze.pitch).inv().apply(directions).T
+        in_view = np.maximum(abs(x), abs(y)) < z * np.tan(np.radians(gaze.fov / 2))
         mask = Image.new("1", size)
-        for points in step.footprint.polygons:
+        for points in footprint.polygons:
             ImageDraw.Draw(mask).polygon(points.ravel().tolist(), 1)
         assert (np.asarray(mask)[2::4, 2::4].ravel() != in_view).sum() < 0.04 * in_view.sum()
 

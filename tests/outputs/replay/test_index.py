@@ -29,7 +29,7 @@ def test_it_sorts_and_links(index, folder):
         expect(names(index)).to_have_text(sorted(missed, key=missed.get, reverse=descending))
     index.locator("#filter").fill("#1")
     names(index).click()
-    expect(index.locator("#position")).to_have_text("Look 3 of 3")
+    expect(index.locator("#position")).to_have_text("Call 3 of 3")
     expect(index.locator("h1")).to_have_text(A)
 
 

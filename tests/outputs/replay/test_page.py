@@ -19,7 +19,7 @@ from foveal.sources import list_images
 
 @pytest.fixture(scope="module")
 def result():
-    return foveal.explore(spots.picture(), detector=spots.find, looks=3)
+    return foveal.explore(spots.picture(), detector=spots.find, looks=3, pack=False)
 
 
 def noisy(size, squares):
@@ -108,10 +108,10 @@ def test_a_scene_that_fits_is_stored_once_and_whole(result):
     assert np.abs(np.asarray(picture, int) - spots.picture()).mean() < 1
 
 
-def test_4k_noise_with_16_looks_keeps_under_2_mb():
+def test_4k_noise_with_16_calls_keeps_under_2_mb():
     image = noisy((3840, 2160), [(900, 700, 960, 760)])
     found = foveal.explore(image, detector=spots.find, looks=16)
-    assert len(found.looks) == 16
+    assert found.detector_calls == 16
     assert 1e6 < len(replay.page(found.subject).encode()) < 2e6
 
 

@@ -1,4 +1,4 @@
-"""The replay page: one file that shows, look by look, why a search looked where it did."""
+"""The replay page: one file that shows, call by call, why a search looked where it did."""
 
 import math
 import re
@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from foveal.core.gazes import FixatedGaze, SphereGaze
 from foveal.outputs.replay import document, figures, heatmap, index
+from foveal.outputs.replay.calls import Call
 from foveal.outputs.replay.document import framed as framed
 from foveal.outputs.replay.history import History
 from foveal.outputs.replay.image_store import ImageStore
@@ -18,8 +20,8 @@ from foveal.outputs.replay.track_history import TrackState
 from foveal.outputs.subject import Subject
 from foveal.policies.stopping import REASONS
 
-#: A page aims at this many bytes, and this many more for each look, up to the last figure.
-BYTES, BYTES_A_LOOK, MOST_BYTES = 1_650_000, 16_000, 9_600_000
+#: A page aims at this many bytes, and this many more for each call, up to the last figure.
+BYTES, BYTES_A_CALL, MOST_BYTES = 1_650_000, 16_000, 9_600_000
 #: What the markup, the style, the scripts and the thumbnail take of that.
 FRAME_BYTES = 75_000
 #: The pictures have at least this share, however many objects there are.
@@ -53,10 +55,10 @@ def page(subject: Subject, budget: int | None = None) -> str:
     """
     run, scene = subject.run, subject.pixels()
     history = History.of(subject)
-    data = document.pack(_data(subject, history))
-    budget = budget or min(BYTES + BYTES_A_LOOK * len(run.looks), MOST_BYTES)
+    data = document.pack(_data(history))
+    budget = budget or min(BYTES + BYTES_A_CALL * len(history.calls), MOST_BYTES)
     spare = max(budget - FRAME_BYTES - len(data), PICTURE_SHARE * budget)
-    images = ImageStore(run, scene, history.retina, spare * 3 / 4)  # as base 64
+    images = ImageStore(run.objects, scene, history, spare * 3 / 4)  # as base 64
     return document.render(
         "explore",
         SCRIPTS,
@@ -64,7 +66,7 @@ def page(subject: Subject, budget: int | None = None) -> str:
         detector=_detector(subject),
         indexed=subject.indexed,
         index_link=index.link_from(subject.image),
-        missed=history.steps[-1].missed if history.rebuilt else figures.missed(run.expected_missed),
+        missed=history.missed[-1] if history.rebuilt else figures.missed(run),
         sharp=figures.sharp(run.seen_sharply),
         run=run,
         counts=Counter(run.objects.labels).most_common(),
@@ -82,7 +84,7 @@ def _detector(subject: Subject) -> str:
     return f"an unnamed {hashed['kind']} model" if hashed else name
 
 
-def _data(subject: Subject, history: History) -> dict[str, Any]:
+def _data(history: History) -> dict[str, Any]:
     gain = history.maps.get("gain")
     return {
         "size": history.size,
@@ -90,26 +92,32 @@ def _data(subject: Subject, history: History) -> dict[str, Any]:
         "colours": history.colours,
         "threshold": history.threshold,
         "wraps": history.wraps,
-        "looks": [
-            {
-                "window": step.gaze.window,
-                "viewSize": step.gaze.view_size,
-                "fixation": step.gaze.fixation,
-                "pose": None if step.gaze.yaw is None else np.round(step.gaze.pose, 1),
-                "outline": [polygon.round(1) for polygon in step.footprint.polygons],
-                "extent": step.footprint.extent.round(1),
-                "zoom": round(step.footprint.zoom, 4),
-                "boxes": step.boxes,
-                "missed": step.missed,
-                "needed": round(step.needed, 4),
-            }
-            for step in history.steps
-        ],
+        "sharpFrom": history.sharp_from,
+        "calls": [_call(call) for call in history.calls],
+        "missed": history.missed,
         "objects": [[_rounded(state, history.threshold) for state in t] for t in history.tracks],
-        "sightings": sightings_of(subject, history),
+        "sightings": sightings_of(history),
         "heatmap": gain and {"ramp": heatmap.RAMP, "ranges": heatmap.ranges(gain)},
         "maps": {name: frames.as_dict() for name, frames in history.maps.items()},
     }
+
+
+def _call(call: Call) -> dict[str, Any]:
+    looks = [
+        {
+            "slot": slot,
+            "window": footprint.window,
+            "fixation": gaze.fixation if isinstance(gaze, FixatedGaze) else None,
+            "pose": np.round(gaze.pose, 1) if isinstance(gaze, SphereGaze) else None,
+            "outline": [polygon.round(1) for polygon in footprint.polygons],
+            "extent": footprint.extent.round(1),
+            "zoom": round(footprint.zoom, 4),
+        }
+        for gaze, slot, footprint in zip(
+            call.pack.gazes, call.pack.slots, call.footprints, strict=True
+        )
+    ]
+    return {"inputSize": call.pack.view_size, "boxes": call.boxes, "looks": looks}
 
 
 def _rounded(state: TrackState, threshold: float) -> TrackState:

@@ -1,9 +1,25 @@
 """A run's figures are rounded once, here, so that each reads the same wherever it is shown."""
 
+import math
+from typing import NamedTuple
 
-def missed(expected: float | None) -> float | None:
-    """To one decimal, from the three that a stored result has."""
-    return None if expected is None else round(round(expected, 3), 1)
+from foveal.core.record import Progress, Run
+
+
+class Missed(NamedTuple):
+    """The objects expected to be missed, and the ends of its 90% interval if that is known."""
+
+    expected: float
+    interval: tuple[int, int] | None
+
+
+def missed(state: Progress | Run) -> Missed | None:
+    """To one decimal, from the three that a stored result has. The interval is in whole objects."""
+    if state.expected_missed is None:
+        return None
+    ends = state.missed_interval
+    interval = ends and (math.floor(ends[0]), math.ceil(round(ends[1], 3)))
+    return Missed(round(round(state.expected_missed, 3), 1), interval)
 
 
 def sharp(share: float) -> int:

@@ -1,15 +1,16 @@
 """What a look saw sharply, as an outline on the image, whatever the retina."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from foveal.core.gazes import Gaze
+from foveal.core.gazes import FixatedGaze, SphereGaze
+from foveal.core.record import Look
 from foveal.geometry import boxes, sphere
 from foveal.protocols import Retina
 from foveal.retinas.fixating import FixatingRetina
 from foveal.retinas.sphere import SphereRetina
-from foveal.retinas.zoom import magnification
 
 #: Outlines about the origin. A view's edge takes many points, as a panorama bends it.
 CORNERS, SQUARE = sphere.square(1)[:-1], sphere.square(24)[:-1]
@@ -23,30 +24,33 @@ class Footprint:
         polygons: (n, 2) each, in pixels of the scene. A view across a panorama's seam has two,
             which reach beyond the image.
         extent: the box around the first.
+        window: a box that holds all that was in view; on a sphere, the whole image.
         zoom: view pixels for each pixel of the scene, where it is sharpest.
     """
 
     polygons: list[np.ndarray]
     extent: np.ndarray
+    window: np.ndarray
     zoom: float
 
     @classmethod
-    def of(cls, gaze: Gaze, retina: Retina | None) -> "Footprint":
-        window, zoom = np.array(gaze.window, float), magnification(gaze)
-        if isinstance(retina, SphereRetina):
-            polygons, zoom = _on_sphere(gaze, retina.image), retina.magnification(gaze)
-        elif isinstance(retina, FixatingRetina):
+    def of(cls, look: Look, retina: Retina[Any]) -> "Footprint":
+        gaze = look.gaze
+        window = np.array((0, 0, *retina.size) if isinstance(gaze, SphereGaze) else gaze.window)
+        if isinstance(gaze, SphereGaze) and isinstance(retina, SphereRetina):
+            polygons = _on_sphere(gaze, retina.image)
+        elif isinstance(gaze, FixatedGaze) and isinstance(retina, FixatingRetina):
             from foveal.beliefs.semantic import SHARP
 
             polygons = [CIRCLE * SHARP * retina.fovea / retina.scale + np.array(gaze.fixation)]
         else:
             polygons = [CORNERS * boxes.sides(window) / 2 + boxes.centres(window)]
         extent = np.append(polygons[0].min(axis=0), polygons[0].max(axis=0))
-        return cls(polygons, boxes.clip(extent, window), zoom)
+        return cls(polygons, boxes.clip(extent, window), window, look.transform.zoom)
 
 
-def _on_sphere(gaze: Gaze, image: sphere.Equirectangular) -> list[np.ndarray]:
-    view, turn = sphere.Pinhole.of(gaze), 2 * np.pi
+def _on_sphere(gaze: SphereGaze, image: sphere.Equirectangular) -> list[np.ndarray]:
+    view, turn = sphere.Pinhole.of(gaze.pose, gaze.view_size), 2 * np.pi
     yaw, pitch = image.angles(sphere.rays(SQUARE * view.reach) @ view.frame)
     yaw = np.unwrap(np.append(yaw, yaw[0]))
     winding, yaw = round((yaw[-1] - yaw[0]) / turn), yaw[:-1]

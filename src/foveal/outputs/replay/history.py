@@ -1,73 +1,57 @@
-"""What a search believed after each look, rebuilt from its result."""
+"""What a search believed after each call of the detector, rebuilt from its result."""
 
-from collections.abc import Callable
+import itertools
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from foveal.beliefs.objects import ObjectBelief
 from foveal.core.classes import Classes
-from foveal.core.gazes import Gaze
 from foveal.core.record import Look, Run
 from foveal.errors import FovealError, UsageError
 from foveal.explorer import Explorer
 from foveal.geometry.boxes import Size
+from foveal.models.objects import LEAST_STEP
 from foveal.outputs.colours import class_colours
-from foveal.outputs.replay import figures
-from foveal.outputs.replay.footprints import Footprint
+from foveal.outputs.replay import figures, maps, track_history
+from foveal.outputs.replay.calls import Call
 from foveal.outputs.replay.frames import Frames
-from foveal.outputs.replay.readers import ChartReader, Reading, ResultReader
 from foveal.outputs.replay.track_history import TrackHistory, TrackRecorder
 from foveal.outputs.subject import Subject
 from foveal.protocols import Retina, Scene
 from foveal.retinas.sphere import SphereRetina
 from foveal.retinas.zoom import ZoomRetina
 
-#: Of a look's own boxes, the strongest are kept: this many, and down to this score.
-MOST_BOXES, WEAKEST_SCORE = 40, 0.05
 #: An object of no confidence never counts, even with a `min_confidence` of 0.
 LEAST_THRESHOLD = 1e-9
-OF_THE_RETINA = ("retina", "preset", "panorama", "camera", "input_size", "any_shape")
-
-
-@dataclass(frozen=True)
-class Step:
-    """A look, and the belief after it; see `Progress` and `Reading`. What it can't tell is None.
-
-    Attributes:
-        boxes: the detector's, each as x0, y0, x1, y1 in the view, class and score in per cent.
-        missed: the objects expected to be missed, rounded as they are shown.
-    """
-
-    gaze: Gaze
-    footprint: Footprint
-    boxes: np.ndarray
-    missed: float | None
-    needed: float
+OF_THE_RETINA = ("retina", "preset", "panorama", "camera", "input_size", "any_shape", "pack")
 
 
 @dataclass(frozen=True)
 class History:
-    """
+    """A step is one call, and the belief after it.
+
     Attributes:
+        classes: pools the detector's scores as the search did.
         names: the classes, which everything else gives by index.
         colours: by class.
         threshold: the confidence from which an object counts, in the result and at every step.
-        maps: the maps of `Reading`, with a frame for each step.
-        retina: one whose views are more than windows of the scene, if it had such.
+        missed: by step; None where the belief can't tell.
+        maps: see `maps.MapRecorder`.
         rebuilt: False if the belief couldn't be made again, so that only its ending is known.
     """
 
     size: Size
+    retina: Retina[Any]
+    classes: Classes
     names: list[str]
     colours: list[str]
     threshold: float
-    steps: list[Step]
+    calls: list[Call]
+    missed: list[figures.Missed | None]
     tracks: list[TrackHistory]
     maps: dict[str, Frames]
-    retina: Retina | None
     rebuilt: bool
 
     @classmethod
@@ -75,37 +59,56 @@ class History:
         run, options = subject.run, _options(subject)
         if not run.looks:
             raise UsageError(f"No look was made at {subject.image}, so there is nothing to replay.")
-        classes = Classes(options.get("classes"))
         # A stored confidence is rounded, and may lie just under the least that was asked for.
         least = run.objects.confidence.min(initial=options["min_confidence"])
         threshold = max(float(least), LEAST_THRESHOLD)
-        own_boxes = [_strongest(look, classes) for look in run.looks]
-        names = list(dict.fromkeys([*classes.labels, *run.objects.names]))
-        read: Callable[[Look], Reading] = ResultReader(run.objects, names)
+        groups = [list(own) for _, own in itertools.groupby(run.looks, lambda look: look.call)]
+        recorder = TrackRecorder(threshold)
+        map_recorder = maps.MapRecorder(named_policy=isinstance(options.get("policy"), str | None))
+        missed: list[figures.Missed | None] = [None] * len(groups)
         if explorer := _explorer(run, options):
-            read = _reader(explorer, subject.pixels(), options.get("policy"))
-        retina = explorer.retina if explorer else _retina(run, options)
-        retina = None if isinstance(retina, ZoomRetina) else retina
-        recorder, steps = TrackRecorder(threshold), []
-        maps: dict[str, Frames] = {}
-        for look, strongest in zip(run.looks, own_boxes, strict=True):
-            reading = read(look)
-            recorder.add(reading.table)
-            for name, grid in reading.maps.items():
-                if name not in maps:
-                    maps[name] = Frames(grid.shape, slack=int(name == "gain"))
-                maps[name].add(grid)
-            steps.append(_step(look.gaze, retina, strongest, reading))
-        tracks = recorder.tracks(run.objects, names)
-        if steps[-1].missed is not None:
-            steps[-1] = replace(steps[-1], missed=figures.missed(run.expected_missed))
-        colours = list(class_colours(run, names).values())
-        return cls(run.size, names, colours, threshold, steps, tracks, maps, retina, bool(explorer))
+            retina, classes = explorer.retina, explorer.classes
+            for step, looks in enumerate(groups):
+                explorer.retell(looks, _views(looks, retina, subject.pixels()))
+                snapshot = explorer.belief.snapshot()
+                recorder.add(snapshot)
+                map_recorder.add(snapshot, explorer)
+                missed[step] = figures.missed(explorer.belief.progress())
+            missed[-1] = missed[-1] and figures.missed(run)
+        else:
+            retina, classes = _retina(run, options), Classes(options.get("classes"))
+        calls = [Call.of(looks, retina, classes) for looks in groups]
+        names = list(dict.fromkeys([*classes.labels, *run.objects.names]))
+        steps = [step for step, looks in enumerate(groups) for _ in looks]
+        tracks = track_history.as_they_ended(run.objects, names, steps)
+        return cls(
+            size=run.size,
+            retina=retina,
+            classes=classes,
+            names=names,
+            colours=list(class_colours(run, names).values()),
+            threshold=threshold,
+            calls=calls,
+            missed=missed,
+            tracks=recorder.tracks(tracks) if explorer else tracks,
+            maps=map_recorder.maps,
+            rebuilt=bool(explorer),
+        )
+
+    @property
+    def windowed(self) -> bool:
+        """Whether every view is a plain window, which can be cut from the image."""
+        return isinstance(self.retina, ZoomRetina)
 
     @property
     def wraps(self) -> bool:
         """Whether the image's left edge continues its right."""
         return isinstance(self.retina, SphereRetina) and self.retina.image.wraps
+
+    @property
+    def sharp_from(self) -> float:
+        """The resolution from which a place counts as seen sharply."""
+        return min(self.retina.native, self.retina.closest) / LEAST_STEP
 
 
 def _options(subject: Subject) -> dict[str, Any]:
@@ -115,7 +118,7 @@ def _options(subject: Subject) -> dict[str, Any]:
         options["policy"] = None
     if not callable(options.get("valid")):
         options["valid"] = subject.pixels().valid
-    return options
+    return options | {"pixels": subject.pixels().read}
 
 
 def _explorer(run: Run, options: dict[str, Any]) -> Explorer | None:
@@ -126,39 +129,18 @@ def _explorer(run: Run, options: dict[str, Any]) -> Explorer | None:
     return None
 
 
-def _reader(explorer: Explorer, scene: Scene, policy: object) -> Callable[[Look], Reading]:
-    belief: Any = explorer.belief
-    if isinstance(explorer.retina, SphereRetina):
-        from foveal.outputs.replay.spherical import SphereReader
-
-        return SphereReader(belief, scene)
-    if isinstance(belief, ObjectBelief):
-        return ChartReader(belief, scene)
-    from foveal.outputs.replay.foveated import FoveatedReader
-
-    return FoveatedReader(belief, explorer.policy if isinstance(policy, str | None) else None)
-
-
-def _retina(run: Run, options: dict[str, Any]) -> Retina | None:
+def _retina(run: Run, options: dict[str, Any]) -> Retina[Any]:
     """For a run whose other parts can't be made anew."""
     if not isinstance(retina := options.get("retina"), str | None):
         return retina
     own = {key: options[key] for key in OF_THE_RETINA if key in options}
     with suppress(FovealError):
         return Explorer(run.size, **own).retina
-    return None
+    return ZoomRetina(run.size)
 
 
-def _strongest(look: Look, classes: Classes) -> np.ndarray:
-    scores = classes.pool(look.detections)[:, : classes.wanted]
-    if not scores.size:
-        return np.zeros((0, 6), int)
-    best = scores.max(axis=1)
-    rows = np.argsort(-best)[:MOST_BOXES]
-    table = np.column_stack([look.detections.xyxy, scores.argmax(axis=1), 100 * best])
-    return np.rint(table[rows[best[rows] >= WEAKEST_SCORE]]).astype(int)
-
-
-def _step(gaze: Gaze, retina: Retina | None, boxes: np.ndarray, reading: Reading) -> Step:
-    missed = reading.progress.expected_missed if reading.progress else None
-    return Step(gaze, Footprint.of(gaze, retina), boxes, figures.missed(missed), reading.needed)
+def _views(looks: list[Look], retina: Retina[Any], scene: Scene) -> list[np.ndarray] | None:
+    """A belief reads only evenly sharp views, and only where it can't read the image itself."""
+    if isinstance(retina, ZoomRetina) or not retina.even:
+        return None
+    return [retina.render(scene, look.gaze) for look in looks]

@@ -1,25 +1,28 @@
 """The pictures in a page, within a budget of bytes.
 
 A scene that fits is stored whole, and the page cuts views and crops from it. A larger one is
-stored small, with a patch for each look. If those must shrink too, objects get crops of their own.
+stored small, with a patch for each window, and one picture for the patches of a call. If those must
+shrink too, objects get crops of their own.
 """
 
 import functools
+import itertools
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from foveal.core.pixels import resize
-from foveal.core.record import Run
+from foveal.core.record import Objects
 from foveal.geometry import boxes
 from foveal.geometry.boxes import Size, Window
 from foveal.outputs.replay import jpeg
 from foveal.outputs.replay.document import address
-from foveal.protocols import Retina, Scene
-from foveal.retinas.zoom import magnification
+from foveal.outputs.replay.history import History
+from foveal.outputs.replay.mosaic import Mosaic
+from foveal.protocols import Scene
 
 #: The most pixels in one picture, and along its side, that phones can show.
 MOST_PIXELS, LONGEST = 16_000_000, 16_000
@@ -37,49 +40,56 @@ SHEET, THUMBNAIL = 1024, 160
 
 #: A crop's pixels, and its window of the scene.
 Crop = tuple[np.ndarray, list[float]]
+#: Boxes in a picture, each with the window of the scene that it shows.
+Places = Sequence[tuple[Window, Sequence[float]]]
 
 
 class ImageStore:
     """
-    Args:
-        retina: one whose views can't be cut from the scene, and so are stored.
-
     Attributes:
         patches: each is a picture's index, the x, y, width and height of a part of it, and the
             window of the scene that this shows. The first is the whole scene.
-        views: for each look, its picture's index; empty without `retina`.
+        views: for each call, its picture's index; empty if views can be cut from the scene.
     """
 
-    def __init__(self, run: Run, scene: Scene, retina: Retina | None, budget: float) -> None:
-        self._run, self._scene = run, scene
+    def __init__(self, objects: Objects, scene: Scene, history: History, budget: float) -> None:
+        self._objects, self._scene, self._history = objects, scene, history
         self._pictures: list[bytes] = []
         self.patches: list[list[float]] = []
         self.views: list[int] = []
-        self._resolutions = np.minimum([magnification(look.gaze) for look in run.looks], 1)
+        footprints = [footprint for call in history.calls for footprint in call.footprints]
+        #: By look, as are the next two.
+        self._windows = np.array([footprint.window for footprint in footprints])
+        self._resolutions = np.minimum([footprint.zoom for footprint in footprints], 1)
+        self._steps = [step for step, call in enumerate(history.calls) for _ in call.looks]
         self._encoder = jpeg.BudgetEncoder(budget, jpeg.rate_of(_sample(scene)))
-        base = self._add_scene(0.4 if retina else 1.0)
-        self.thumbnail = address(jpeg.encode(resize(base, _within(run.size, THUMBNAIL)), 60))
-        if retina:
-            self._add_crops(base.shape[1] / run.size[0])
-            self._add_views(retina)
+        base = self._add_scene(1.0 if history.windowed else 0.4)
+        self.thumbnail = address(jpeg.encode(resize(base, _within(scene.size, THUMBNAIL)), 60))
+        if history.windowed:
+            self._add_windows(base.shape[1] / scene.size[0])
         else:
-            self._add_looks(base.shape[1] / run.size[0])
+            self._add_crops(base.shape[1] / scene.size[0])
+            self._add_views()
 
     def as_dict(self) -> dict[str, Any]:
         pictures = [address(content) for content in self._pictures]
         return {"pictures": pictures, "patches": self.patches, "views": self.views}
 
     def _add(
-        self, read: Callable[[Size], np.ndarray], size: Size, share: float, window: Window | None
+        self, read: Callable[[Size], np.ndarray], size: Size, share: float, places: Places = ()
     ) -> np.ndarray:
+        """`places` are in a picture of `size`, which may be stored smaller."""
         content, pixels = self._encoder.fit(read, size, share)
-        if window:
-            self.patches.append([len(self._pictures), 0, 0, *pixels.shape[1::-1], *window])
+        scale = np.tile(np.divide(pixels.shape[1::-1], size), 2)
+        for part, window in places:
+            x0, y0, x1, y1 = np.rint(part * scale).astype(int).tolist()
+            if x0 < x1 and y0 < y1:
+                self.patches.append([len(self._pictures), x0, y0, x1 - x0, y1 - y0, *window])
         self._pictures.append(content)
         return pixels
 
     def _add_scene(self, share: float) -> np.ndarray:
-        size, encoder = self._run.size, self._encoder
+        size, encoder = self._scene.size, self._encoder
         largest = min(math.sqrt(MOST_PIXELS / math.prod(size)), LONGEST / max(size), 1)
         affordable = jpeg.AIM * share * encoder.left / (encoder.rate * jpeg.GROWTH[0])
         scale = min(max(SCREEN / max(size), self._resolutions.min()), largest)
@@ -87,75 +97,72 @@ class ImageStore:
             scale = 1
         elif (self._resolutions > SHARPER * scale).any():
             share = BASE_SHARE
-        window = (0, 0, *size)
+        window, stored = (0, 0, *size), jpeg.scaled(size, scale)
         read = functools.partial(self._scene.read, window)
-        return self._add(read, jpeg.scaled(size, scale), share, window)
+        return self._add(read, stored, share, [((0, 0, *stored), window)])
 
     def _add_crops(self, base: float) -> None:
         """Crops straight from the scene, for a retina whose views are no patches of it."""
-        crops, limits = [], np.array([0, 0, *self._run.size])
-        for _, box, resolution in self._crops_wanted(np.ones(len(self._run.looks))):
+        crops, limits = [], np.array([0, 0, *self._scene.size])
+        for _, box, resolution in self._crops_wanted(np.ones(len(self._windows))):
             x0, y0, x1, y1 = boxes.clip(box, limits).round().astype(int).tolist()
             if resolution > SHARPER * base and x0 < x1 and y0 < y1:
                 size = jpeg.scaled((x1 - x0, y1 - y0), resolution)
                 crops.append((self._scene.read((x0, y0, x1, y1), size), [x0, y0, x1, y1]))
         self._add_sheets(crops, CROP_SHARE)
 
-    def _add_views(self, retina: Retina) -> None:
-        for step, look in enumerate(self._run.looks):
+    def _add_views(self) -> None:
+        calls, retina = self._history.calls, self._history.retina
+        for step, call in enumerate(calls):
             self.views.append(len(self._pictures))
-            read = functools.partial(resize, retina.render(self._scene, look.gaze))
-            self._add(read, look.gaze.view_size, 1 / (len(self._run.looks) - step), None)
+            read = functools.partial(resize, call.render(retina, self._scene))
+            self._add(read, call.pack.view_size, 1 / (len(calls) - step))
 
-    def _add_looks(self, base: float) -> None:
+    def _add_windows(self, base: float) -> None:
         """A patch for each look that saw more than the scene's picture, of resolution `base`."""
-        windows = [look.gaze.window for look in self._run.looks]
-        steps = (self._resolutions > SHARPER * base).nonzero()[0].tolist()
-        sizes = [
-            jpeg.scaled(boxes.sides(np.array(windows[i])), self._resolutions[i]) for i in steps
-        ]
-        areas = [math.prod(size) for size in sizes]
+        sharper = (self._resolutions > SHARPER * base).nonzero()[0].tolist()
+        groups = [list(own) for _, own in itertools.groupby(sharper, self._steps.__getitem__)]
+        mosaics = [Mosaic(self._scene, self._windows[g], self._resolutions[g]) for g in groups]
+        areas = [math.prod(mosaic.size) for mosaic in mosaics]
         encoder, crops = self._encoder, []
         wanted, reserve = defaultdict(list), 0.0
         if sum(areas) * encoder.rate > encoder.left:
-            for step, box, resolution in self._crops_wanted(self._resolutions):
-                wanted[step].append((box, resolution))
+            for look, box, resolution in self._crops_wanted(self._resolutions):
+                wanted[look].append((box, resolution))
                 reserve += _crop_pixels(box, resolution) * CROP_RATE * encoder.rate
         encoder.left -= reserve
-        for i, (step, size) in enumerate(zip(steps, sizes, strict=True)):
-            window = windows[step]
-            read: Callable[[Size], np.ndarray] = functools.partial(self._scene.read, window)
-            if step in wanted:
-                read = functools.partial(resize, view := read(size))
-            stored = self._add(read, size, areas[i] / sum(areas[i:]), window)
-            held = SHARPER * max(stored.shape[1] / (window[2] - window[0]), base)
-            crops += [_cut(view, window, *each) for each in wanted.get(step, ()) if each[1] > held]
+        for i, (looks, mosaic) in enumerate(zip(groups, mosaics, strict=True)):
+            views = {k: mosaic.view(k) for k, look in enumerate(looks) if look in wanted}
+            read = functools.partial(mosaic.read, views=views)
+            places = list(zip(mosaic.slots, mosaic.windows, strict=True))
+            stored = self._add(read, mosaic.size, areas[i] / sum(areas[i:]), places)
+            for k, view in views.items():
+                kept = self._resolutions[looks[k]] * stored.shape[1] / mosaic.size[0]
+                due = (each for each in wanted[looks[k]] if each[1] > SHARPER * max(kept, base))
+                crops += [_cut(view, mosaic.windows[k], *each) for each in due]
         encoder.left += reserve
         self._add_sheets(crops, 1.0)
 
     def _crops_wanted(self, resolutions: np.ndarray) -> Iterator[tuple[int, np.ndarray, float]]:
         """The sharpest look, window and resolution of each crop that fits, the surest first."""
-        objects, encoder = self._run.objects, self._encoder
+        objects, encoder = self._objects, self._encoder
         room = CROP_SHARE * encoder.left / (CROP_RATE * encoder.rate)  # in pixels
         side = np.clip(math.sqrt(2 * room / max(len(objects), 1)), *CROP_SIDES)
-        windows = np.array([look.gaze.window for look in self._run.looks])
         for xyxy, seen in zip(objects.xyxy, map(list, objects.looks), strict=True):
             if seen and room > 0:
-                whole = boxes.shared_area(windows[seen], xyxy) / max(boxes.areas(xyxy), 1e-9)
-                step = seen[int((resolutions[seen] * whole**4).argmax())]
+                shared = boxes.shared_area(self._windows[seen], xyxy)
+                whole = shared / max(boxes.areas(xyxy), 1e-9)
+                look = seen[int((resolutions[seen] * whole**4).argmax())]
                 box = boxes.from_centres(boxes.centres(xyxy), CONTEXT * boxes.sides(xyxy))
-                resolution = min(resolutions[step], side / max(boxes.sides(box).max(), 1))
+                resolution = min(resolutions[look], side / max(boxes.sides(box).max(), 1))
                 room -= _crop_pixels(box, resolution)
-                yield step, box, resolution
+                yield look, box, resolution
 
     def _add_sheets(self, crops: list[Crop], share: float) -> None:
         sheets = list(_sheets(crops))
         for i, (sheet, places) in enumerate(sheets):
             own = share * len(sheet) / sum(len(later) for later, _ in sheets[i:])
-            stored = self._add(functools.partial(resize, sheet), (SHEET, len(sheet)), own, None)
-            for part, window in places:
-                shrunk = np.multiply(part, stored.shape[1] / SHEET).round(1).tolist()
-                self.patches.append([len(self._pictures) - 1, *shrunk, *window])
+            self._add(functools.partial(resize, sheet), (SHEET, len(sheet)), own, places)
 
 
 def _crop_pixels(box: np.ndarray, resolution: float) -> float:
@@ -186,7 +193,7 @@ def _cut(view: np.ndarray, window: Window, box: np.ndarray, resolution: float) -
     return pixels, (np.array([start, end]) / scale + origin).ravel().round(1).tolist()
 
 
-def _sheets(crops: list[Crop]) -> Iterator[tuple[np.ndarray, list[tuple[list[int], list[float]]]]]:
+def _sheets(crops: list[Crop]) -> Iterator[tuple[np.ndarray, Places]]:
     """Crops set in rows by height, each on JPEG's grid of 8 px so that none bleeds into another."""
     waiting = sorted(crops, key=lambda crop: len(crop[0]))
     while waiting:
@@ -201,7 +208,7 @@ def _sheets(crops: list[Crop]) -> Iterator[tuple[np.ndarray, list[tuple[list[int
             if y + len(padded) > SHEET:
                 break
             sheet[y : y + len(padded), x : x + padded.shape[1]] = padded
-            places.append(([x, y, width, height], window))
+            places.append(((x, y, x + width, y + height), window))
             x, bottom = x + padded.shape[1], max(bottom, y + len(padded))
             waiting.pop()
         yield sheet[:bottom], places

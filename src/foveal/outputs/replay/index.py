@@ -39,7 +39,7 @@ def write_all(collection: Collection, path: Path) -> None:
         rows=rows,
         counts=totals.most_common(),
         any_missed=any(figure is not None for figure in missed),
-        missed=None if None in missed else sum(missed),
+        missed=None if None in missed else sum(figure.expected for figure in missed),
     )
     with collection.writing(path, FORMATS["html"].opening) as scratch:
         document.save(page, scratch)
@@ -57,8 +57,8 @@ def _row(subject: Subject, folder: Path, pictured: bool) -> dict[str, Any]:
         "thumbnail": icon[1].decode() if icon and pictured else None,
         "count": len(run.objects),
         "counts": Counter(run.objects.labels).most_common(),
-        "missed": figures.missed(run.expected_missed),
+        "missed": figures.missed(run),
         "exactly_missed": run.expected_missed,
-        "looks": len(run.looks),
+        "calls": run.detector_calls,
         "sharp": figures.sharp(run.seen_sharply),
     }

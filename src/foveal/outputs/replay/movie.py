@@ -12,6 +12,7 @@ from foveal.core.pixels import resize
 from foveal.geometry import boxes
 from foveal.outputs.picture import Pen
 from foveal.outputs.replay import heatmap, track_history
+from foveal.outputs.replay.calls import Call
 from foveal.outputs.replay.history import History
 from foveal.outputs.replay.jpeg import scaled
 from foveal.outputs.subject import Subject
@@ -21,12 +22,12 @@ from foveal.storage.animation import Frame
 #: Sizes in pixels: the most that the image takes, the side of the view, and the spaces.
 STAGE, VIEW, GAP, HEADER, CHART = (720, 540), 220, 12, 40, 125
 #: The height of the figures between the view and the chart.
-LEGEND = 60
+LEGEND = 76
 SMALLEST_WINDOW = 10
 PAPER, INK, QUIET, FOUND, REMAINING = "#14161c", "#eceef3", "#9aa2b3", "#6ea1ff", "#d584ff"
-#: A run shows at most so many of its looks, and its window glides only if it has few.
-MOST_LOOKS, FEW_LOOKS = 60, 24
-#: Milliseconds: a look that finds something, one that doesn't, the last, and a frame of a glide.
+#: A run shows at most so many of its calls, and a lone window glides only if it has few.
+MOST_CALLS, FEW_CALLS = 60, 24
+#: Milliseconds: a call that finds something, one that doesn't, the last, and a frame of a glide.
 FIND, BLANK, ENDING, GLIDE = 1300, 450, 3000, 40
 GLIDE_SHARES = (0.12, 0.4, 0.72, 0.93)
 
@@ -41,14 +42,14 @@ def save(subject: Subject, path: Path) -> Path:
 
 def frames(subject: Subject) -> Iterator[Frame]:
     painter = _Painter(subject, history := History.of(subject))
-    count = len(history.steps)
-    shown = np.unique(np.linspace(0, count - 1, MOST_LOOKS).round().astype(int)).tolist()
+    count = len(history.calls)
+    shown = np.unique(np.linspace(0, count - 1, MOST_CALLS).round().astype(int)).tolist()
     found = [-1, *(painter.found[step] for step in shown)]
     for i, (step, maps) in enumerate(zip(shown, _maps(history, set(shown)), strict=True)):
-        still, outline = painter.still(step, maps), painter.outline(step)
+        still, outline = painter.still(step, maps), painter.outlines[step]
         pause = FIND if found[i + 1] != found[i] else BLANK
         yield painter.with_window(still, outline), ENDING if step == count - 1 else pause
-        ahead = painter.outline(step + 1) if step + 1 < count <= FEW_LOOKS else []
+        ahead = painter.outlines[step + 1] if step + 1 < count <= FEW_CALLS else []
         if len(ahead) == len(outline) == 1 and ahead[0].shape == outline[0].shape:
             for share in GLIDE_SHARES:
                 between = outline[0] + share * (ahead[0] - outline[0])
@@ -56,7 +57,7 @@ def frames(subject: Subject) -> Iterator[Frame]:
 
 
 def _maps(history: History, steps: set[int]) -> Iterator[dict[str, np.ndarray]]:
-    for step, *grids in zip(range(len(history.steps)), *history.maps.values(), strict=True):
+    for step, *grids in zip(range(len(history.calls)), *history.maps.values(), strict=True):
         if step in steps:
             yield dict(zip(history.maps, grids, strict=True))
 
@@ -70,27 +71,33 @@ class _Painter:
     def __init__(self, subject: Subject, history: History) -> None:
         self._history, self._scene, self._colours = history, subject.pixels(), history.colours
         #: The number of objects at each step.
-        self.found = track_history.counts(history.tracks, len(history.steps), history.threshold)
+        self.found = track_history.counts(history.tracks, len(history.calls), history.threshold)
         self._scale = min(np.divide(STAGE, history.size))
+        #: By step.
+        self.outlines = [self._outline(call) for call in history.calls]
         size = scaled(history.size, self._scale)
         self._base = Image.fromarray(self._scene.read((0, 0, *history.size), size))
         self._ranges = heatmap.ranges(history.maps["gain"]) if "gain" in history.maps else []
-        self._left = max(size[0], 400) + 2 * GAP  # of the view and the chart
+        self._left = max(size[0], 450) + 2 * GAP  # of the view and the chart
         self._size = self._left + VIEW + GAP, HEADER + max(size[1], VIEW + LEGEND + CHART) + GAP
         self._large, self._small = ImageFont.load_default(17), ImageFont.load_default(13)
 
-    def outline(self, step: int) -> list[np.ndarray]:
-        """A look's footprint on the stage, enlarged if it would be hard to see."""
-        footprint = self._history.steps[step].footprint
-        centre, side = boxes.centres(footprint.extent), boxes.sides(footprint.extent).max()
-        scale = max(self._scale, SMALLEST_WINDOW / max(side, 1))
-        return [centre * self._scale + (points - centre) * scale for points in footprint.polygons]
+    def _outline(self, call: Call) -> list[np.ndarray]:
+        """A call's footprints on the stage, each enlarged if it would be hard to see."""
+        polygons = []
+        for footprint in call.footprints:
+            centre, side = boxes.centres(footprint.extent), boxes.sides(footprint.extent).max()
+            scale = max(self._scale, SMALLEST_WINDOW / max(side, 1))
+            polygons += [centre * self._scale + (p - centre) * scale for p in footprint.polygons]
+        return polygons
 
     def still(self, step: int, maps: dict[str, np.ndarray]) -> tuple[Image.Image, Image.Image]:
         """The frame's surround, and its stage, without the window."""
-        page, now = Image.new("RGB", self._size, PAPER), self._history.steps[step]
+        page, now = Image.new("RGB", self._size, PAPER), self._history.calls[step]
         pen, middle = ImageDraw.Draw(page), HEADER / 2 + 1
-        title = f"Look {step + 1} of {len(self._history.steps)}"
+        title = f"Call {step + 1} of {len(self._history.calls)}"
+        if len(now.looks) > 1:
+            title += f": {len(now.looks)} windows"
         pen.text((GAP, middle), title, INK, self._large, "lm")
         if "gain" in maps and "share" not in maps:
             key = "violet: where a look is worth most"
@@ -101,13 +108,15 @@ class _Painter:
         top = HEADER + VIEW + 16
         found = f"{self.found[step]:,} found, at {self._history.threshold:.0%} or more"
         pen.text((self._left, top), found, FOUND, self._small, "lm")
-        if now.missed is not None:
-            lines = (
-                f"{now.missed:,.1f} expected missed, counting",
+        if missed := self._history.missed[step]:
+            lines = [
+                f"{missed.expected:,.1f} expected missed, counting",
                 "only what this detector could find",
-            )
-            for y, line in zip((top + 18, top + 33), lines, strict=True):
-                pen.text((self._left, y), line, REMAINING, self._small, "lm")
+            ]
+            if missed.interval:
+                lines.append("90% interval: {:,} to {:,}".format(*missed.interval))
+            for row, line in enumerate(lines):
+                pen.text((self._left, top + 18 + 15 * row), line, REMAINING, self._small, "lm")
         page.paste(self._chart(step), (self._left, HEADER + VIEW + LEGEND))
         return page, self._stage(step, maps)
 
@@ -137,19 +146,16 @@ class _Painter:
             pen.rectangle(
                 box.tolist(), (*ImageColor.getrgb(self._colours[label]), int(130 * share))
             )
-        for earlier in range(step):
-            _trace(pen, self.outline(earlier), "#ffffff3c", 1)
+        for earlier in self.outlines[:step]:
+            _trace(pen, earlier, "#ffffff3c", 1)
         self._mark(stage, objects, most_named=20)
         return stage
 
     def _view(self, step: int) -> Image.Image:
-        now, retina = self._history.steps[step], self._history.retina
-        scale = VIEW / max(now.gaze.view_size)
-        size = scaled(now.gaze.view_size, scale)
-        if retina:
-            view = Image.fromarray(resize(retina.render(self._scene, now.gaze), size))
-        else:
-            view = Image.fromarray(self._scene.read(now.gaze.window, size))
+        now, retina = self._history.calls[step], self._history.retina
+        scale = VIEW / max(now.pack.view_size)
+        size = scaled(now.pack.view_size, scale)
+        view = Image.fromarray(resize(now.render(retina, self._scene), size))
         strong = now.boxes[now.boxes[:, 5] >= 30]
         self._mark(view, [(row[:4] * scale, row[4], row[5] / 100) for row in strong], most_named=0)
         return view
@@ -165,15 +171,15 @@ class _Painter:
             pen.caption(box, text, self._colours[label])
 
     def _chart(self, step: int) -> Image.Image:
-        steps = self._history.steps
+        missed = self._history.missed
         series = {FOUND: [float(count) for count in self.found]}
-        if steps[0].missed is not None:
-            series[REMAINING] = [each.missed or 0 for each in steps]
+        if missed[0]:
+            series[REMAINING] = [each.expected if each else 0 for each in missed]
         chart = np.full((CHART, VIEW, 3), ImageColor.getrgb(PAPER), np.uint8)
         chart[-5] = 60
         highest = max(itertools.chain([1], *series.values()))
         for colour, values in series.items():
-            xs = np.linspace(5, VIEW - 6, len(steps))
+            xs = np.linspace(5, VIEW - 6, len(missed))
             ys = (CHART - 5) - np.array(values) / highest * (CHART - 12)
             points = np.rint(16 * np.column_stack([xs, ys])[: step + 1]).astype(np.int32)
             ink = ImageColor.getrgb(colour)

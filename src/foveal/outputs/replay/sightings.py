@@ -6,12 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foveal.core.classes import Classes
 from foveal.core.record import Look
 from foveal.geometry import boxes
-from foveal.outputs.replay.history import WEAKEST_SCORE, History
-from foveal.outputs.subject import Subject
-from foveal.retinas.zoom import ZoomRetina
+from foveal.outputs.replay.calls import WEAKEST_SCORE
+from foveal.outputs.replay.history import History
 
 #: A box is on an object from this IoU with the part of it that was in view.
 LEAST_IOU = 0.3
@@ -31,9 +29,9 @@ class Boxes(NamedTuple):
 Sightings = dict[int, list[tuple[int, int]]]
 
 
-def sightings_of(subject: Subject, history: History) -> list[Sightings]:
-    """By track. One is sought where it was after each look, or else where it first appeared."""
-    tracks, classes = history.tracks, Classes(subject.settings.get("classes"))
+def sightings_of(history: History) -> list[Sightings]:
+    """By track. One is sought where it was after each call, or else where it first appeared."""
+    tracks = history.tracks
     # The regions of a semantic map take in every box that touches them.
     least_iou = 0 if "share" in history.maps else LEAST_IOU
     xyxy = np.array([track[0].xyxy for track in tracks]).reshape(-1, 4)
@@ -43,23 +41,29 @@ def sightings_of(subject: Subject, history: History) -> list[Sightings]:
         for state in track:
             changes[state.step].append((row, state))
     sightings: list[Sightings] = [{} for _ in tracks]
-    for step, look in enumerate(subject.run.looks):
+    for step, call in enumerate(history.calls):
         for row, state in changes[step]:
             xyxy[row], labels[row] = state.xyxy, state.label
-        for row, scores in _best_scores(xyxy, _boxes(look, classes, history), least_iou):
+        best: dict[int, np.ndarray] = {}
+        for look, footprint in zip(call.looks, call.footprints, strict=True):
+            for row, scores in _best_scores(
+                xyxy, _boxes(look, footprint.window, history), least_iou
+            ):
+                best[row] = np.maximum(scores, best.get(row, 0))
+        for row, scores in best.items():
             named = dict.fromkeys([int(scores.argmax()), labels[row]])
             strong = (k for k in named if k < len(scores) and scores[k] >= WEAKEST_SCORE)
             sightings[row][step] = [(k, round(100 * float(scores[k]))) for k in strong]
     return sightings
 
 
-def _boxes(look: Look, classes: Classes, history: History) -> Boxes:
-    scores = classes.pool(look.detections)
+def _boxes(look: Look, window: np.ndarray, history: History) -> Boxes:
+    scores = history.classes.pool(look.detections)
     strong = scores.max(axis=1, initial=0) >= WEAKEST_SCORE
-    retina = history.retina or ZoomRetina(history.size)
-    xyxy, scores = retina.to_scene(look.gaze, look.detections.xyxy[strong]), scores[strong]
+    xyxy, _ = history.retina.world.to_image(look.transform.to_world(look.detections.xyxy[strong]))
+    scores = scores[strong]
     if not history.wraps:
-        return Boxes(xyxy, scores, np.array(look.gaze.window))
+        return Boxes(xyxy, scores, window)
     # At a panorama's seam, a track and its box may lie a whole turn apart.
     width, height = history.size
     turn = np.array([width, 0, width, 0])
@@ -71,6 +75,8 @@ def _best_scores(
     xyxy: np.ndarray, look: Boxes, least_iou: float
 ) -> Iterator[tuple[int, np.ndarray]]:
     """Each row that has boxes on it, with their highest score for each class."""
+    if not len(look.xyxy):
+        return
     in_view = boxes.touching(xyxy, look.window)
     for start in range(0, len(in_view), CHUNK):
         rows = in_view[start : start + CHUNK]

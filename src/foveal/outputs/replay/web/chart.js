@@ -16,7 +16,7 @@ function ticks(limit, count, least) {
 class Chart {
   /**
    * Each series has a `name`, a value for each step in `values`, and the `digits` to show, of
-   * which `leastDigits` show even as zeros.
+   * which `leastDigits` show even as zeros. It may have 90% `intervals` by step.
    */
   constructor(id, player, series) {
     const [svg, legend] = ["svg", ".legend"].map((part) => $(id).querySelector(part));
@@ -61,8 +61,10 @@ class Chart {
           shape("circle", { cx: x(step), cy: y(values[step]), r: 4.5 }));
       }),
     );
-    this.legend.replaceChildren(...series.map(({ name, values, digits, leastDigits }, k) =>
-      element("span", {},
-        element("b", { className: `series-${k}` }, number(values[step], digits, leastDigits)), ` ${name}`)));
+    this.legend.replaceChildren(...series.map(({ name, values, digits, leastDigits, intervals }, k) => {
+      const value = element("b", { className: `series-${k}` }, number(values[step], digits, leastDigits));
+      const ends = intervals?.[step]?.map((end) => number(end));
+      return element("span", {}, value, ends ? ` (90%: ${ends.join("–")}) ` : " ", name);
+    }));
   }
 }

@@ -18,7 +18,7 @@ const viewport = new Viewport(replay.bounds, 8, {
     $("stage").title = object ? replay.describe(object) : "";
   },
 });
-const player = new Player(replay.looks.length, 1, "Look", (step) => {
+const player = new Player(replay.calls.length, 1, "Call", (step) => {
   replay.step = step;
   follow();
   refresh();
@@ -26,7 +26,8 @@ const player = new Player(replay.looks.length, 1, "Look", (step) => {
 const found = { digits: 0 };
 const missed = {
   name: "expected missed, of what this detector could find",
-  values: replay.looks.map((look) => look.missed), digits: 1, leastDigits: 1,
+  values: replay.missed.map((figure) => figure && figure[0]), digits: 1, leastDigits: 1,
+  intervals: replay.missed.map((figure) => figure?.[1]),
 };
 const chart = new Chart("progress", player, missed.values.includes(null) ? [found] : [found, missed]);
 const gallery = new Gallery(replay, images, { onFilter: filter, onSelect: select });
@@ -58,7 +59,10 @@ function reveal(...ids) {
 }
 
 function follow() {
-  if ($("follow").checked) viewport.show(replay.look.extent, 2.5);
+  if (!$("follow").checked) return;
+  const { looks } = replay.call;
+  const side = (i) => (i < 2 ? Math.min : Math.max)(...looks.map(({ extent }) => extent[i]));
+  viewport.show([0, 1, 2, 3].map(side), looks.length > 1 ? 1.2 : 2.5);
 }
 
 function select(track) {

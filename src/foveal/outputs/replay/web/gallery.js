@@ -39,7 +39,7 @@ class Gallery {
     $("least").textContent = `≥ ${percent(least)}`;
     $("shown").textContent = number(shown.length);
     const tiles = shown.slice(0, this.#limit).map((now) => this.#tile(now));
-    if (!tiles.length) tiles.push(element("p", { className: "note" }, "None at this look, with these filters."));
+    if (!tiles.length) tiles.push(element("p", { className: "note" }, "None at this call, with these filters."));
     if (shown.length > this.#limit) {
       const onclick = () => {
         this.#limit += 2 * TILES_AT_ONCE;

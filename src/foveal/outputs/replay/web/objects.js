@@ -6,6 +6,11 @@ function inViewOf(look, box) {
   return look.outline.some((points) => points.filter((p, i) => crosses(p, points.at(i - 1))).length % 2);
 }
 
+/** The sharpest of a call's looks that had a box in view, if any did. */
+function sharpestLook({ looks }, box) {
+  return looks.filter((look) => inViewOf(look, box)).sort((a, b) => b.zoom - a.zoom)[0];
+}
+
 function countByClass(states) {
   const counts = new Map();
   for (const { label } of states) counts.set(label, (counts.get(label) ?? 0) + 1);
@@ -29,7 +34,7 @@ class TrackHistory {
     this.frame = around(centre, width, height);
   }
 
-  /** How it stood after a look, if it was known by then. */
+  /** How it stood after a call, if it was known by then. */
   at(step) {
     return this.states.findLast((state) => state.step <= step);
   }
@@ -49,8 +54,13 @@ class Replay {
     this.maps = Object.fromEntries(Object.entries(data.maps).map(([k, frames]) => [k, new Frames(frames)]));
   }
 
-  get look() {
-    return this.looks[this.step];
+  get call() {
+    return this.calls[this.step];
+  }
+
+  /** Those of this call and all before it. */
+  get looksSoFar() {
+    return this.calls.slice(0, this.step + 1).flatMap(({ looks }) => looks);
   }
 
   /** Whether a state passes the confidence filter. Every count on the page goes by this. */
@@ -58,9 +68,9 @@ class Replay {
     return state?.confidence > 0 && state.confidence >= this.least;
   }
 
-  /** For each look, the number of objects that then pass both filters. */
+  /** For each call, the number of objects that then pass both filters. */
   totals() {
-    const changes = this.looks.map(() => 0);
+    const changes = this.calls.map(() => 0);
     for (const { states } of this.tracks) {
       let before = false;
       for (const state of states) {

@@ -1,5 +1,5 @@
 const FONT = "600 11.5px system-ui, sans-serif";
-/** As in foveated.py. */
+/** As in maps.py. */
 const SHARE_LEVELS = 50;
 
 /** A line with a dark edge, which shows on any picture. */
@@ -55,7 +55,7 @@ class Stage {
     this.images.draw(pen, camera);
     this.#describeScale(camera);
     if ($("clear").checked) return;
-    const { visible } = camera, { drawn, selected, step, colours, looks, bounds, threshold } = this.replay;
+    const { visible } = camera, { drawn, selected, step, colours, calls, bounds, threshold } = this.replay;
     const [left, top, wide, high] = camera.rectangle(bounds);
     pen.save();
     pen.clip(pathOf([left - 2, top - 2, wide + 4, high + 4]));
@@ -74,16 +74,19 @@ class Stage {
       const [x, y, width, height] = camera.rectangle(chosen.box, 4);
       outline(pen, pathOf([x - 4, y - 4, width + 8, height + 8]), "#fff", 2.5);
     }
-    const windows = [[looks[step], `Look ${step + 1}`, 2.5, []], [looks[step + 1], "Next", 1.5, [7, 5]]]
-      .filter(([look]) => look);
-    for (const [look, , width, dashes] of windows) {
-      outline(pen, this.#frame(look, camera, 12), "#fff", width, dashes, 3);
+    const shown = [[calls[step + 1], "Next", 1.5, [7, 5]], [calls[step], `Call ${step + 1}`, 2.5, []]]
+      .filter(([call]) => call);
+    for (const [{ looks }, , width, dashes] of shown) {
+      const path = new Path2D(), thinning = looks.length > 1 ? 0.6 : 1;
+      for (const look of looks) path.addPath(this.#frame(look, camera, 12));
+      outline(pen, path, "#fff", width * thinning, dashes.map((dash) => dash * thinning), 3 * thinning);
     }
     pen.restore();
 
     const tags = new Tags(pen, camera, places.slice(0, 300).filter(([, , w, h]) => w * h < 2500));
-    for (const [{ extent }, name] of windows.filter(([look]) => overlap(look.extent, visible))) {
-      tags.add(name, camera.rectangle(extent, 12), "#14161c", "#fff");
+    for (const [{ looks }, name] of shown.toReversed()) {
+      const look = looks.find(({ extent }) => overlap(extent, visible));
+      if (look) tags.add(name, camera.rectangle(look.extent, 12), "#14161c", "#fff");
     }
     const roomy = (i) => Math.max(places[i][2], places[i][3]) > (objects.length > 30 ? 36 : 9);
     for (const i of [...objects.keys()].filter(roomy).slice(0, 60)) {
@@ -114,23 +117,23 @@ class Stage {
   }
 
   #drawEarlier(pen, camera) {
-    const { looks, step } = this.replay, path = new Path2D();
-    for (const look of looks.slice(0, step + 1)) {
+    const looks = this.replay.looksSoFar, path = new Path2D();
+    for (const look of looks) {
       if (look.fixation) path.lineTo(...camera.point(look.fixation));
       else path.addPath(this.#frame(look, camera));
     }
-    pen.globalAlpha = step > 60 ? 0.3 : 0.4;
+    pen.globalAlpha = looks.length > 60 ? 0.3 : 0.4;
     outline(pen, path, "#fff", 1);
     pen.globalAlpha = 1;
-    for (const { fixation } of looks.slice(0, step + 1).filter((look) => look.fixation)) {
+    for (const { fixation } of looks.filter((look) => look.fixation)) {
       outline(pen, pathOf(camera.rectangle(around(fixation, 0), 3)), "#fff", 3);
     }
   }
 
-  /** Darker for each halving of the best resolution below the one that is needed. */
+  /** Darker for each halving of the best resolution below the one that counts as sharp. */
   #drawShade(pen, camera) {
-    const { looks, step, look: { needed }, bounds } = this.replay;
-    const lack = (look) => (look.fixation ? 0 : Math.log2(needed / look.zoom));
+    const { looksSoFar: looks, sharpFrom, bounds } = this.replay;
+    const lack = (look) => (look.fixation ? 0 : Math.log2(sharpFrom / look.zoom));
     const ink = surface(this.#shade, camera.width, camera.height);
     const fill = (path, octaves) => {
       Object.assign(ink, { globalCompositeOperation: "destination-out", fillStyle: "#000" });
@@ -141,7 +144,7 @@ class Stage {
       ink.fill(path);
     };
     fill(pathOf(camera.rectangle(bounds)), Infinity);
-    for (const look of looks.slice(0, step + 1).sort((a, b) => lack(b) - lack(a))) {
+    for (const look of looks.sort((a, b) => lack(b) - lack(a))) {
       fill(this.#frame(look, camera), lack(look));
     }
     pen.drawImage(this.#shade, 0, 0, camera.width, camera.height);
