@@ -14,7 +14,7 @@ from foveal import api, outputs
 from foveal.batch.inputs import Item
 from foveal.core.input_spec import InputSpec
 from foveal.core.threads import usable_cores
-from foveal.detectors import DetectorSpec, declared_input, identity_of
+from foveal.detectors import DetectorSpec, anchored, declared_input, identity_of
 from foveal.errors import FovealError, InputError, UsageError, as_wrong_call, describe
 from foveal.models.calibration import SHIPPED
 from foveal.outputs import Subject, saving
@@ -94,9 +94,8 @@ class Job:
         cls, detector: DetectorSpec, options: dict[str, Any], out: Path, formats: list[str]
     ) -> "Job":
         """With the options checked, and paths that hold in a worker's folder too."""
-        if isinstance(detector, str | os.PathLike) and detector != "detr":
-            detector = Path(detector).absolute()
         options = options | api.Pipeline(detector, **options).options
+        detector = anchored(detector)
         if isinstance(options.get("calibration"), str | os.PathLike):
             options["calibration"] = Path(options["calibration"]).absolute()
         each = tuple(name for name in formats if not outputs.FORMATS[name].table)

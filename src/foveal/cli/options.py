@@ -21,7 +21,7 @@ detector = option(
     "--detector",
     default="detr",
     metavar="MODEL",
-    help="detr, an ONNX or .pt file, or a model's folder.",
+    help="detr, an ONNX or .pt file, a model's folder, or owner/name on Hugging Face.",
 )
 classes = option(
     "--classes", metavar="NAMES", help="What to search for, such as person,vehicle=car+truck+bus."

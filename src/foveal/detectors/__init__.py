@@ -11,12 +11,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from foveal.core.detections import Detections, Detector
+from foveal.detectors.hub import NAME, PREFIX, HubModel
 from foveal.detectors.model import Model
 from foveal.detectors.sidecars import CONFIG, sidecars
 from foveal.detectors.supervision import Callback
 from foveal.errors import InputError, UsageError
 
-#: "detr", a path, a function, or a model of Ultralytics or `transformers`.
+#: "detr", a path, "owner/name", a function, or a model of Ultralytics or `transformers`.
 DetectorSpec: TypeAlias = "str | os.PathLike[str] | Detector | Any"
 
 _loading = threading.Lock()
@@ -25,15 +26,20 @@ _loading = threading.Lock()
 def load_detector(spec: DetectorSpec = "detr", threads: int | None = None) -> Detector:
     """The detector for "detr", an ONNX or `.pt` file, a model's folder, a model or a function.
 
+    Text of the form "owner/name" is a model on Hugging Face, unless it may be a path.
     The latest one from a file stays loaded, so that exploring image after image loads it once.
 
     Args:
         threads: for a model from a file; the default is one for each core.
     """
     if isinstance(spec, str | os.PathLike):
-        stamps = tuple((file, file.stat().st_mtime_ns) for file in _files(spec))
         with _loading:
-            return _load(None if spec == "detr" else Path(spec).absolute(), stamps, threads)
+            path = _locate(spec)
+            stamps = tuple((file, file.stat().st_mtime_ns) for file in _files(path))
+            model = _load(path and path.absolute(), stamps, threads)
+        if named := HubModel.of(spec):
+            model.title = str(named)
+        return model
     if isinstance(spec, Model | Callback):
         return spec
     packages = {kind.__module__.partition(".")[0] for kind in type(spec).__mro__}
@@ -55,7 +61,7 @@ def load_detector(spec: DetectorSpec = "detr", threads: int | None = None) -> De
 
 
 @functools.lru_cache(maxsize=1)
-def _load(path: Path | None, _stamps: object, threads: int | None) -> Detector:
+def _load(path: Path | None, _stamps: object, threads: int | None) -> Model:
     if path is None or path.is_dir():
         from foveal.detectors import detr
 
@@ -75,18 +81,40 @@ def _load(path: Path | None, _stamps: object, threads: int | None) -> Detector:
     return family(model, threads=threads)
 
 
-def _files(spec: str | os.PathLike[str]) -> list[Path]:
-    """Those that a detector is made from."""
+def anchored(spec: DetectorSpec) -> DetectorSpec:
+    """The same detector, named so that it is the same in any working folder."""
+    if named := HubModel.of(spec):
+        return f"{PREFIX}{named}"
+    if isinstance(spec, str | os.PathLike) and spec != "detr":
+        return _checked(spec).absolute()
+    return spec
+
+
+def _locate(spec: str | os.PathLike[str]) -> Path | None:
+    """A model's file or folder on this machine; None for the default."""
     if spec == "detr":
+        return None
+    if named := HubModel.of(spec):
+        return named.fetch()
+    return _checked(spec)
+
+
+def _checked(spec: str | os.PathLike[str]) -> Path:
+    if not ((path := Path(spec)).is_file() or (path / CONFIG).is_file()):
+        on_hub = spec if isinstance(spec, str) and NAME.fullmatch(spec) else "owner/name"
+        raise UsageError(
+            f"No detector at {path}. Name 'detr', an ONNX or .pt file, a model's folder with its "
+            f"config.json, or for a model on Hugging Face, {PREFIX}{on_hub}."
+        )
+    return path
+
+
+def _files(path: Path | None) -> list[Path]:
+    """Those that a detector is made from."""
+    if path is None:
         return []
-    path = Path(spec)
     if path.is_file():
         return [path, *sidecars(path)]
-    if not (path / CONFIG).is_file():
-        raise UsageError(
-            f"No detector at {path}. Name 'detr', an ONNX or .pt file, "
-            "or a model's folder with its config.json."
-        )
     weights = (file for file in path.iterdir() if file.suffix in (".safetensors", ".bin"))
     return [*sorted(weights), *sidecars(path / "model")]
 
@@ -96,7 +124,7 @@ def identity_of(spec: DetectorSpec) -> str | None:
     if not isinstance(spec, str | os.PathLike):
         return getattr(load_detector(spec), "name", None)
     digests = []
-    for path in _files(spec):
+    for path in _files(_locate(spec)):
         with path.open("rb") as file:
             digests.append(hashlib.file_digest(file, "sha256").hexdigest())
     return " ".join(digests) or "detr"

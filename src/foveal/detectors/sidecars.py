@@ -6,6 +6,7 @@ from typing import Any
 from foveal.storage.text import read_json
 
 CONFIG, PROCESSOR = "config.json", "preprocessor_config.json"
+NAME_LISTS = ("classes.txt", "class_names.txt")
 
 
 def sidecars(model: Path) -> list[Path]:
@@ -18,7 +19,7 @@ def sidecars(model: Path) -> list[Path]:
 
 def name_lists(model: Path) -> list[Path]:
     """The text files of class names, the most particular first."""
-    paths = [model.with_suffix(".txt"), *map(model.with_name, ("classes.txt", "class_names.txt"))]
+    paths = [model.with_suffix(".txt"), *map(model.with_name, NAME_LISTS)]
     return [path for path in paths if path.is_file()]
 
 
