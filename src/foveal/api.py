@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import logging
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -38,7 +39,7 @@ from foveal.outputs import Subject, result_json, saving
 from foveal.outputs.subject import OUTSIDE_THE_LOOP
 from foveal.protocols import Scene
 from foveal.retinas.simulated_camera import SimulatedCamera
-from foveal.sources import BandSpec, Source, open_scene, parse_bands
+from foveal.sources import BandSpec, Source, open_scene, parse_bands, stream
 from foveal.sources.file import checked_kind
 from foveal.sources.panorama import check_span, place, strip
 from foveal.storage.digests import ImageId, digest
@@ -48,6 +49,8 @@ OnLook = Callable[[Explorer], None]
 TRIAL_SIZE = (64, 32)
 #: An image with no file is known by a view of it, with sides of at most this many pixels.
 HASHED_SIDE = 2048
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -237,10 +240,13 @@ class Pipeline:
                 gazes, views, detect_all(self.detector, views), strict=True
             ):
                 explorer.tell(gaze, found, view=view)
+                log.debug("%s: call %d gave %d boxes", name, explorer.calls, len(found))
                 if on_look:
                     on_look(explorer)
+        run = explorer.result()
+        log.info("%s: %d objects in %d calls", name, len(run.objects), run.detector_calls)
         return Result(
-            **_run_fields(explorer.result()),
+            **_run_fields(run),
             image=name,
             detector=name_of(self.detector),
             scene=scene,
@@ -276,9 +282,10 @@ def explore(
     """Find the objects in an image.
 
     Args:
-        image: a path, an array (grey, RGB or RGBA) or a PIL image.
-        detector: "detr", an ONNX or `.pt` file, a model's folder, a model of Ultralytics or
-            `transformers`, or a function from an (H, W, 3) uint8 RGB array to `Detections`.
+        image: a path, a file's bytes, an open file, an array (grey, RGB or RGBA) or a PIL image.
+        detector: "detr", an ONNX or `.pt` file, a model's folder, "owner/name" on Hugging Face,
+            a model of Ultralytics or `transformers`, or a function from an (H, W, 3) uint8 RGB
+            array to `Detections`.
         name: what the result is saved under. The default is the file's name, or "image".
         on_look: called after each call of the detector.
         options: those of `Explorer`, such as `classes`, `looks` and `recall`, and:
@@ -294,6 +301,10 @@ def explore(
     check_option("name", name, isinstance(name, str | None), "text")
     check_option("on_look", on_look, on_look is None or callable(on_look), "a function")
     pipeline, source = Pipeline(detector, **options), _file_of(image)
+    if stream.is_stream(image):
+        opened, copy = stream.open_stream(image, pipeline.open)
+        result = pipeline.run(opened, name or stream.name_of(image) or "image", copy, on_look)
+        return replace(result, image_id=ImageId(ImageId.of_file(copy).content))
     if source is None:
         return pipeline.run(pipeline.open(image), name or "image", image, on_look)
     checked_kind(source)

@@ -21,6 +21,7 @@ from dataclasses import replace
 from foveal.api import OnLook
 from foveal.batch.inputs import Item
 from foveal.batch.job import Job, Outcome
+from foveal.core import logs
 from foveal.errors import FovealError, UsageError
 
 #: If this many images in a row each kill a new worker, the images are not the cause.
@@ -95,7 +96,8 @@ def _until_broken(
     packed: bytes, workers: int, waiting: deque[Item], lost: deque[Item]
 ) -> Iterator[Outcome]:
     # A fork would inherit the locks of the decoders' threads.
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start, (packed,))
+    spawning = multiprocessing.get_context("spawn")
+    pool = ProcessPoolExecutor(workers, spawning, _start, (packed, logs.is_heard()))
     try:
         for item, future in completed(lambda x: pool.submit(_work, x), waiting, 2 * workers - 1):
             if isinstance(future.exception(), BrokenExecutor):
@@ -106,8 +108,10 @@ def _until_broken(
         pool.shutdown(cancel_futures=True)
 
 
-def _start(packed: bytes) -> None:
+def _start(packed: bytes, heard: bool) -> None:
     global _job
+    if heard:
+        logs.show_warnings()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it with no traceback
     threading.Thread(target=_end_with_parent, daemon=True).start()
     _job = pickle.loads(packed)

@@ -13,17 +13,18 @@ from foveal.sources import array, file
 from foveal.sources.array import ArrayScene
 from foveal.sources.decode import scene_of
 from foveal.sources.listing import list_images as list_images
+from foveal.sources.stream import Stream, is_stream, open_stream
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-Source: TypeAlias = "str | os.PathLike[str] | np.ndarray | Image | Scene"
+Source: TypeAlias = "str | os.PathLike[str] | Stream | np.ndarray | Image | Scene"
 #: Red, green and blue, or one grey band, numbered from one: [4, 3, 2] or "4,3,2".
 BandSpec = str | int | Iterable[int] | None
 
 
 def open_scene(source: Source, bands: BandSpec = None) -> Scene:
-    """The scene for a path, an array or a PIL image, as a viewer would show it."""
+    """The scene for a file, its path or bytes, an array or a PIL image, as a viewer shows it."""
     chosen = parse_bands(bands)
     if isinstance(source, str | os.PathLike):
         return scene_of(file.read_raster(Path(source)), os.fspath(source), chosen)
@@ -34,13 +35,16 @@ def open_scene(source: Source, bands: BandSpec = None) -> Scene:
         return scene_of(array.raster_of(array.bands_last(source)), "The array", chosen)
     if isinstance(source, Scene):
         return source
+    if is_stream(source):
+        return open_stream(source, lambda path: open_scene(path, bands))[0]
     from PIL import Image
 
     from foveal.sources import pillow
 
     if not isinstance(source, Image.Image):
         raise UsageError(
-            f"An image is a path, an array or a PIL image, not {type(source).__name__}."
+            "An image is a path, a file's bytes, an open file, an array or a PIL image, "
+            f"not {type(source).__name__}."
         )
     return scene_of(pillow.raster_of(source), "The PIL image", chosen)
 
