@@ -6,7 +6,8 @@ import importlib
 #: Each is a module `benchmarks.SUBJECT.NAME`, with `add_arguments(parser)` and `main(args)`.
 BENCHMARKS = {
     "zoom": {
-        "tiling": "AP50 against calls and seconds, beside SAHI and supervision",
+        "tiling": "AP50 against calls and seconds, beside plain tiling",
+        "peers": "our plain tiling beside the real SAHI, at the same settings",
         "batching": "what is lost by choosing several looks at once, or by dropping weak boxes",
         "calibrating": "what `foveal calibrate` gains on a new kind of scene",
         "fitting": "fit the shipped model",

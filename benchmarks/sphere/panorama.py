@@ -10,6 +10,7 @@ import numpy as np
 import foveal
 from benchmarks.sphere.scenes import IMAGE, write_panoramas
 from foveal import Objects
+from foveal.comparison.trials import Tiler
 from foveal.evaluation.authority import beside
 from foveal.evaluation.cache import CachedDetector
 from foveal.evaluation.metrics import Estimate, Matches, Ranking, resamples
@@ -61,15 +62,12 @@ def main(args: argparse.Namespace) -> None:
 
 def sahi(labelled: LabelledSet, detector, tile: int) -> dict[str, list]:
     """The calls and the verdicts on each image, under each of SAHI's ways to merge."""
-    from benchmarks.zoom import peers
-
-    points = {f"SAHI {tile}, {merge}": [] for merge in peers.SAHI_MERGES}
+    tiler, points = Tiler(detector, labelled.classes, [tile]), {}
     for image in labelled.images:
-        pixels = open_scene(image.path).pixels
-        for merge, point in zip(peers.SAHI_MERGES, points.values(), strict=True):
-            meter = peers.Meter(detector, labelled.classes)
-            found = peers.sahi(pixels, meter, tile, merge)
-            point.append((meter.calls, judged(image.truth, found)))
+        for method, found in tiler.outcomes(tiler.look(image.path)).items():
+            if method.tile:
+                point = points.setdefault(f"SAHI {method.setting}", [])
+                point.append((found.calls, judged(image.truth, found.objects)))
     return points
 
 

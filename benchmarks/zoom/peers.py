@@ -1,140 +1,127 @@
-"""Other ways to find objects in a large image, each given the same detector as foveal."""
+"""Hold our plain tiling within 1 AP50 of the real SAHI, at the same settings and detector.
 
+It needs the `peers` extra, in an environment of its own, and no torch. Detector outputs are cached.
+It fails if a setting differs by more, or in its number of calls.
+"""
+
+import argparse
 import logging
-from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
-import supervision as sv
 from sahi.models.base import DetectionModel
 from sahi.predict import get_sliced_prediction
 from sahi.prediction import ObjectPrediction
 
-from foveal import Detections, Objects
+from benchmarks.zoom.recording import SCENES, detector_spec
+from foveal import Objects, load_detector
+from foveal.comparison.merging import MERGES, USUAL_MERGES
+from foveal.comparison.scores import Scores
+from foveal.comparison.tiling import OVERLAP, input_spec_of, usual_tiles
+from foveal.comparison.trials import Method, Outcome, Tiler
 from foveal.core.classes import Classes
-from foveal.core.input_spec import InputSpec
 from foveal.core.pixels import resize
-from foveal.detectors import declared_input
-from foveal.geometry import boxes
+from foveal.evaluation.cache import CachedDetector
+from foveal.evaluation.tables import table
+from foveal.labelled import read_labelled
+from foveal.sources import open_scene
 
-logging.getLogger("sahi").setLevel(logging.ERROR)
-
-TILES = (1024, 640, 416, 320)
-OVERLAP = 0.2
-#: Each merge rule's type, metric and least confidence. The first is SAHI's default.
-SAHI_MERGES = {
-    "default": ("GREEDYNMM", "IOS", 0.3),
-    "NMS IoU": ("NMS", "IOU", 0.01),
-    "NMS IoS": ("NMS", "IOS", 0.01),
+TOLERANCE = 1.0
+#: SAHI's `postprocess_type` and `postprocess_match_metric` for each of our merges.
+POSTPROCESS = {
+    "nms": ("NMS", "IOU"),
+    "nms-ios": ("NMS", "IOS"),
+    "greedy": ("GREEDYNMM", "IOS"),
+    "greedy-iou": ("GREEDYNMM", "IOU"),
 }
-SUPERVISION_MERGES = {"NMS IoU": sv.OverlapMetric.IOU, "NMS IoS": sv.OverlapMetric.IOS}
 
 
-class Meter:
-    """A detector as the peers want it, for crops of any size, which counts its calls and pixels."""
+class SahiModel(DetectionModel):
+    """A detector and its `Classes`, as SAHI wants them. It counts its calls."""
 
-    def __init__(self, detector: Callable[[np.ndarray], Detections], classes: dict) -> None:
-        self.detector, self.classes = detector, Classes(classes)
-        self.input_spec = InputSpec.of(**declared_input(detector))
-        self.calls = self.pixels = 0
-
-    def __call__(self, crop: np.ndarray, least: float = 0.01, scale: int = 1) -> sv.Detections:
-        size = tuple(scale * side for side in self.input_spec.view_size(*crop.shape[1::-1]))
-        self.calls += 1
-        self.pixels += size[0] * size[1]
-        found = self.detector(resize(crop, size)).usable(size)
-        back = np.tile(np.divide(crop.shape[1::-1], size), 2)
-        return self.labelled(found, lambda xyxy: xyxy * back, least)
-
-    def labelled(self, found: Detections, place: Callable, least: float = 0.01) -> sv.Detections:
-        """Each box under its best wanted label, moved by `place`."""
-        scores = self.classes.pool(found)[:, : self.classes.wanted]
-        keep = scores.max(axis=1) >= least
-        xyxy, scores = place(found.xyxy[keep]), scores[keep]
-        return sv.Detections(xyxy, confidence=scores.max(axis=1), class_id=scores.argmax(axis=1))
-
-    def objects(self, found: sv.Detections) -> Objects:
-        order = np.argsort(-found.confidence, kind="stable")[:500] if len(found) else []
-        labels = [self.classes.labels[found.class_id[i]] for i in order]
-        confidence = np.array([found.confidence[i] for i in order])
-        no_distribution = np.zeros((len(labels), 0))
-        return Objects(
-            found.xyxy[order], labels, confidence, no_distribution, (), [()] * len(order)
-        )
-
-
-class _SahiModel(DetectionModel):
-    def set_model(self, model: Meter) -> None:
-        self.model = model
+    def set_model(self, model) -> None:
+        self.model, self.classes = model
+        self.calls = 0
 
     def set_device(self, device: str | None = None) -> None:
         self.device = "cpu"
 
     def perform_inference(self, image: np.ndarray) -> None:
-        self._original_predictions = self.model(image, self.confidence_threshold)
+        size = input_spec_of(self.model).view_size(*image.shape[1::-1])
+        found = self.model(resize(image, size)).usable(size)
+        scores = self.classes.pool(found)[:, : self.classes.wanted]
+        kept = scores.max(axis=1) >= self.confidence_threshold
+        xyxy = found.xyxy * np.tile(np.divide(image.shape[1::-1], size), 2)
+        self._original_predictions = xyxy[kept].tolist(), scores[kept]
+        self.calls += 1
 
     def _create_object_prediction_list_from_original_predictions(
         self, shift_amount_list=None, full_shape_list=None
     ) -> None:
-        found = self._original_predictions
         shift, shape = (np.ravel(x).tolist() for x in (shift_amount_list, full_shape_list))
-        rows = zip(
-            *(x.tolist() for x in (found.xyxy, found.class_id, found.confidence)), strict=True
-        )
-        self._object_prediction_list_per_image = [
-            [
-                ObjectPrediction(box, k, str(k), score=score, shift_amount=shift, full_shape=shape)
-                for box, k, score in rows
-            ]
-        ]
+        place, found = {"shift_amount": shift, "full_shape": shape}, []
+        for box, scores in zip(*self._original_predictions, strict=True):
+            k = int(scores.argmax())
+            name, score = self.classes.labels[k], float(scores[k])
+            found.append(ObjectPrediction(box, k, name, score=score, **place))
+        self._object_prediction_list_per_image = [found]
 
 
-def sahi(image: np.ndarray | str, meter: Meter, tile: int, merge: str) -> Objects:
-    kind, metric, least = SAHI_MERGES[merge]
-    found = get_sliced_prediction(
-        image,
-        _SahiModel(model=meter, confidence_threshold=least),
-        tile,
-        tile,
-        OVERLAP,
-        OVERLAP,
-        postprocess_type=kind,
-        postprocess_match_metric=metric,
-        verbose=0,
-    ).object_prediction_list
-    return meter.objects(
-        sv.Detections(
-            np.array([p.bbox.to_xyxy() for p in found], float).reshape(-1, 4),
-            confidence=np.array([p.score.value for p in found]),
-            class_id=np.array([p.category.id for p in found], int),
-        )
+def sahi(pixels: np.ndarray, detector, classes: dict, tile: int, merge: str) -> Outcome:
+    least = MERGES[merge].min_score
+    model = SahiModel(model=(detector, Classes(classes)), confidence_threshold=least)
+    kind, metric = POSTPROCESS[merge]
+    options = {"postprocess_type": kind, "postprocess_match_metric": metric, "verbose": 0}
+    sliced = get_sliced_prediction(pixels, model, tile, tile, OVERLAP, OVERLAP, **options)
+    found = sorted(sliced.object_prediction_list, key=lambda each: -each.score.value)
+    objects = Objects(
+        xyxy=np.array([each.bbox.to_xyxy() for each in found], float).reshape(-1, 4),
+        labels=[each.category.name for each in found],
+        confidence=np.array([each.score.value for each in found]),
+        distribution=np.zeros((len(found), 0)),
+        names=(),
+        looks=[()] * len(found),
     )
+    return Outcome.of(objects, model.calls, sum(sliced.durations_in_seconds.values()))
 
 
-def supervision(image: np.ndarray, meter: Meter, tile: int, merge: str) -> Objects:
-    slicer = sv.InferenceSlicer(
-        meter, tile, int(OVERLAP * tile), overlap_metric=SUPERVISION_MERGES[merge]
-    )
-    return meter.objects(slicer(image))
+def side_by_side(folder: Path, detector, tiles: list[int], merges: list[str]) -> list[list[Scores]]:
+    """SAHI's scores and ours, at each setting."""
+    labelled = read_labelled(folder)
+    tiler = Tiler(detector, labelled.classes, tiles, [MERGES[name] for name in merges])
+    settings = {Method.tiled(t, MERGES[name]): (t, name) for t in tiles for name in merges}
+    theirs, ours = [], []
+    for image in labelled.images:
+        scene = open_scene(image.path)
+        given = scene.read((0, 0, *scene.size), scene.size), detector, labelled.classes
+        theirs.append({method: sahi(*given, *setting) for method, setting in settings.items()})
+        ours.append(tiler.outcomes(tiler.look(image.path)))
+    truths = [image.truth for image in labelled.images]
+    return [
+        [Scores.of(method, [image[method] for image in side], truths) for side in (theirs, ours)]
+        for method in settings
+    ]
 
 
-def one_pass(image: np.ndarray, meter: Meter, scale: int) -> Objects:
-    """The whole image in one call, at `scale` times the detector's usual side."""
-    return meter.objects(suppressed([meter(image, scale=scale)], "NMS IoU"))
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", type=Path, help="holds scenes/ and detectors/")
+    parser.add_argument("--sets", nargs="+", choices=SCENES, default=["sea", "traffic"])
+    parser.add_argument("--detector", default="YOLOv8n")
+    parser.add_argument("--tiles", nargs="+", type=int)
+    parser.add_argument("--merges", nargs="+", choices=MERGES, default=USUAL_MERGES)
 
 
-def glance_and_crop(image: np.ndarray, meter: Meter, tile: int, crops: int) -> Objects:
-    """One pass, then a crop centred on each of its best boxes that no crop holds yet."""
-    parts = [meter(image, 0.002)]
-    waiting = parts[0].xyxy[np.argsort(-parts[0].confidence)]
-    limit = np.maximum(np.subtract(image.shape[1::-1], tile), 0)
-    while len(waiting) and len(parts) <= crops:
-        x, y = (boxes.centres(waiting[0]) - tile / 2).clip(0, limit).astype(int)
-        parts.append(meter(image[y : y + tile, x : x + tile]))
-        parts[-1].xyxy += (x, y, x, y)
-        held = boxes.shared_area(waiting[1:], np.array([x, y, x + tile, y + tile]))
-        waiting = waiting[1:][held < 0.9 * boxes.areas(waiting[1:])]
-    return meter.objects(suppressed(parts, "NMS IoU"))
-
-
-def suppressed(parts: list[sv.Detections], merge: str) -> sv.Detections:
-    return sv.Detections.merge(parts).with_nms(0.5, overlap_metric=SUPERVISION_MERGES[merge])
+def main(args: argparse.Namespace) -> None:
+    logging.getLogger("sahi").setLevel(logging.ERROR)
+    detector = CachedDetector(load_detector(detector_spec(args.data, args.detector)))
+    tiles, rows, gaps, same_calls = args.tiles or usual_tiles(detector), [], [], True
+    for name in args.sets:
+        for theirs, ours in side_by_side(args.data / "scenes" / name, detector, tiles, args.merges):
+            gaps.append(abs(ours.ap50 - theirs.ap50))
+            same_calls &= ours.calls == theirs.calls
+            figures = (f"{each.ap50:.2f} ({each.calls.value:.1f})" for each in (theirs, ours))
+            rows.append([name, ours.method.setting, *figures])
+    print(table(["Set", "Setting", "SAHI: AP50 (calls)", "Ours"], rows))
+    print(f"The largest difference is {max(gaps):.2f} AP50.")
+    if max(gaps) > TOLERANCE or not same_calls:
+        raise SystemExit("Our tiling differs from SAHI's.")

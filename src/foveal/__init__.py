@@ -4,6 +4,7 @@ Names are imported when first used, which keeps `foveal --help` quick.
 """
 
 import importlib
+import logging
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from foveal.beliefs.semantic import SemanticMap as SemanticMap
     from foveal.calibration import calibrate as calibrate
     from foveal.calibration.dirichlet import fit_dirichlet as fit_dirichlet
+    from foveal.comparison.study import compare as compare
     from foveal.core.camera import Camera as Camera
     from foveal.core.detections import Detections as Detections
     from foveal.core.gazes import FixatedGaze as FixatedGaze
@@ -38,6 +40,8 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0"
 
+logging.getLogger(__name__).addHandler(logging.NullHandler())
+
 _MODULES = {
     "Belief": "protocols",
     "Calibration": "models.calibration",
@@ -60,6 +64,7 @@ _MODULES = {
     "SimulatedCamera": "retinas.simulated_camera",
     "SphereGaze": "core.gazes",
     "calibrate": "calibration",
+    "compare": "comparison.study",
     "evaluate": "evaluation.curves",
     "explore": "api",
     "explore_many": "batch",

@@ -8,7 +8,8 @@ from typing import Any
 import click
 
 from foveal import __version__
-from foveal.cli import authority, calibrate, evaluate, explore, foveate, reproduce, search
+from foveal.cli import authority, calibrate, compare, evaluate, explore, foveate, reproduce, search
+from foveal.core import logs
 from foveal.errors import FovealError, UsageError, describe
 
 
@@ -18,6 +19,7 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         """Turn a user's mistake into one line and an exit status."""
+        logs.show_warnings()
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
@@ -34,6 +36,7 @@ app = Commands(
     context_settings={"show_default": True, "max_content_width": 100},
     commands=[
         explore.explore,
+        compare.compare,
         calibrate.calibrate,
         evaluate.evaluate,
         authority.authority,

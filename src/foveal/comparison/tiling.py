@@ -65,3 +65,11 @@ def boxes_of(looks: Sequence[Look], spec: ClassSpec, min_score: float = LEAST_SC
     return Objects(
         np.vstack(xyxy), labels, np.hstack(confidence), no_distribution, (), [()] * len(labels)
     )
+
+
+def joined(parts: Sequence[Objects]) -> Objects:
+    """The rows of several results of `boxes_of`, in one."""
+    labels = [label for part in parts for label in part.labels]
+    xyxy = np.vstack([part.xyxy for part in parts])
+    confidence = np.hstack([part.confidence for part in parts])
+    return Objects(xyxy, labels, confidence, np.zeros((len(labels), 0)), (), [()] * len(labels))
