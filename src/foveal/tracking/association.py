@@ -11,6 +11,8 @@ from foveal.geometry.boxes import OUTWARD
 #: The least agreement of two boxes that are one object, if their classes are unlike and if they
 #: are alike: within one look, where a rider and a bicycle are two, and from one look to another.
 DUPLICATE, MATCH = (0.85, 0.67), (0.52, 0.39)
+#: A box with this share of it in another lies inside that.
+INSIDE = 0.8
 #: Boxes are suppressed this many at a time, the strongest first.
 BATCH = 500
 

@@ -9,8 +9,8 @@ from foveal.geometry import boxes
 from foveal.geometry.boxes import OUTWARD
 from foveal.geometry.transforms import Plane, Transform
 from foveal.models.regression import logit
-from foveal.tracking import association, crowding
-from foveal.tracking.association import DUPLICATE, MATCH, Extents
+from foveal.tracking import association, crowding, pieces
+from foveal.tracking.association import MATCH, Extents
 from foveal.tracking.tracks import Tracks, box_error
 
 #: A box needs this score in a wanted class to start or join a track. Weaker ones are mere noise.
@@ -23,8 +23,6 @@ CUT_WEIGHT = 0.15
 HELD = 0.8
 #: From this share of the view's side on, a miss says little: detectors lose what fills the view.
 TOO_CLOSE = 0.5
-#: Pieces of one object are scored alike, to within this factor.
-ALIKE = 2.5
 
 
 class Fuser:
@@ -74,10 +72,15 @@ class Fuser:
         earlier = tracks.resolution[fresh]
         tracks.first_score[fresh] = np.where(earlier > 0, 0, score[new])
         if len(ids):
+            past = Extents(
+                old, old_weight == 0, box_error(tracks.located_at[ids] + new), seen.scores
+            )
+            partial = tracks.wholes[ids] == 0
             pull = self._add_scores(view, ids, seen, wanted, old) * np.sqrt(score)
-            self._move(view.plane, ids, *_fused(old, old_weight, seen, pull))
+            self._move(view.plane, ids, *_fused(past, old_weight, partial, seen, pull))
             tracks.hidden_at[fresh] = np.sqrt(earlier * tracks.resolution[fresh])
-            self._stitch(view, ids[seen.cut.any(axis=1) | (~new & ~old_weight.all(axis=1))])
+            cut = seen.cut.any(axis=1) | (~new & ~old_weight.all(axis=1))
+            self._stitch(view, ids[cut], seen[cut.nonzero()[0]], score[cut])
         self._remember(view)
         if len(near) or len(fresh):
             reach = boxes.hull(np.vstack([known.xyxy, seen.xyxy]))
@@ -128,6 +131,7 @@ class Fuser:
         in_view = boxes.shared_area(view.window, old) / boxes.areas(old)
         weight = self._weight(size) * np.where(whole, 1, CUT_WEIGHT * in_view) + 1e-12
         tracks.sightings[ids] += 1
+        tracks.wholes[ids] += whole
         tracks.exposures[ids] += 1
         tracks.hits[ids] += weight
         tracks.score_sum[ids] += weight * score
@@ -148,28 +152,38 @@ class Fuser:
     def _move(self, plane: Plane, ids: np.ndarray, xyxy: np.ndarray, weights: np.ndarray) -> None:
         self._tracks.xyxy[ids], self._tracks.side_weight[ids] = plane.lift(xyxy, weights)
 
-    def _stitch(self, view: Transform, pieces: np.ndarray) -> None:
+    def _stitch(self, view: Transform, ids: np.ndarray, seen: Extents, score: np.ndarray) -> None:
         """A piece can join two tracks of an object wider than the views, which then become one."""
-        if not len(pieces):
+        if not len(ids):
             return
         tracks, plane = self._tracks, view.plane
-        near = tracks.near(plane, view.window + OUTWARD)
+        near = np.union1d(tracks.near(plane, view.window + OUTWARD), ids)
         known, weights = tracks.extents(near, plane)
-        rows = np.isin(near, pieces).nonzero()[0]
-        pairs = association.agreeing(known[rows], known, DUPLICATE)
-        strength, a, b = tracks.strength(near), rows[pairs.a], pairs.b
-        alike = (a != b) & (np.abs(np.log(strength[a] / strength[b])) < np.log(ALIKE))
-        for pair in zip(a[alike].tolist(), b[alike].tolist(), strict=True):
-            kept, joined = sorted(pair, key=lambda row: -tracks.hits[near[row]])
-            ids = near[[kept, joined]]
-            if (tracks.parent[ids] == ids).all() and not weights[[kept, joined]].all():
+        rows, partial = np.searchsorted(near, ids), tracks.wholes[near] == 0
+        pairs = pieces.same_box(known, rows, tracks.strength(near))
+        mean_score = tracks.score_sum[near] / tracks.hits[near]
+        own = (partial[rows] & (score > pieces.STRONG)).nonzero()[0]
+        others = (partial & (mean_score > pieces.STRONG)).nonzero()[0]
+        if len(own) and len(others) > 1:
+            i, j = pieces.chained(
+                seen[own], score[own], known[others], mean_score[others], view.window
+            )
+            pairs += zip(rows[own[i]].tolist(), others[j].tolist(), strict=True)
+        for pair in pairs:
+            both = np.searchsorted(near, tracks.parent[near[list(pair)]])
+            kept, joined = both[np.argsort(-tracks.hits[near[both]], kind="stable")]
+            if kept != joined and (partial[both].all() or not weights[both].all()):
                 further = (known.xyxy[joined] - known.xyxy[kept]) * OUTWARD > 0
                 taken = (weights[kept] == 0) & ((weights[joined] > 0) | further)
+                reach = pieces.outreach(known[np.array([joined])], known[np.array([kept])])[0]
+                taken = (taken | (partial[kept] & (reach > 0))) & ~(partial[joined] & (reach < 0))
                 known.xyxy[kept, taken] = known.xyxy[joined, taken]
                 weights[kept, taken] = weights[joined, taken]
-                self._move(plane, ids[:1], known.xyxy[[kept]], weights[[kept]])
-                tracks.parent[tracks.parent == ids[1]] = ids[0]
-                tracks.duplicate[ids[1]] = 1
+                self._move(plane, near[[kept]], known.xyxy[[kept]], weights[[kept]])
+                partial[kept] &= partial[joined]
+                tracks.wholes[near[kept]] += tracks.wholes[near[joined]]
+                tracks.parent[tracks.parent == near[joined]] = near[kept]
+                tracks.duplicate[near[joined]] = 1
 
 
 def _sightings(look: Look, scores: np.ndarray, wanted: int) -> tuple[np.ndarray, Extents]:
@@ -204,11 +218,16 @@ def _match(
 
 
 def _fused(
-    old: np.ndarray, old_weight: np.ndarray, seen: Extents, pull: np.ndarray
+    past: Extents, old_weight: np.ndarray, partial: np.ndarray, seen: Extents, pull: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Boxes, and the weights of their sides, after a sighting each. A cut side has no say."""
-    pull = pull[:, None] * ~seen.cut
-    total = old_weight + pull
+    """Boxes, and the weights of their sides, after a sighting each.
+
+    A cut side has no say. Nor has the side of a piece that falls clearly short of the other box,
+    be that piece the sighting or a track that is `partial`, having never been seen whole.
+    """
+    old, reach = past.xyxy, pieces.outreach(seen, past)
+    pull = pull[:, None] * ~seen.cut * ~(seen.cut.any(axis=1, keepdims=True) & (reach < 0))
+    total = old_weight * ~(partial[:, None] & (reach > 0)) + pull
     mean = old + (seen.xyxy - old) * pull / np.maximum(total, 1e-30)
     furthest = np.maximum(old * OUTWARD, seen.xyxy * OUTWARD) * OUTWARD
     fused = np.where(total > 0, mean, furthest)

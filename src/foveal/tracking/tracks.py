@@ -26,6 +26,8 @@ class Tracks:
     #: The rest are (N,) floats. How many looks gave it a box, and how many had it in view.
     sightings: np.ndarray
     exposures: np.ndarray
+    #: How many of its boxes no view's edge had cut.
+    wholes: np.ndarray
     #: Σ w over the looks that gave it a box, and over those that held it and gave none.
     hits: np.ndarray
     misses: np.ndarray
