@@ -1,4 +1,4 @@
-"""Reads a replay page's data back, with none of foveal's code."""
+"""Reads a replay page's data back, with none of foveal's code, and scripts a search for one."""
 
 import base64
 import io
@@ -8,6 +8,18 @@ import zlib
 
 import numpy as np
 from PIL import Image
+
+from foveal.protocols import Choice
+
+
+class Scripted:
+    """A policy that makes these calls, each a gaze or a pack."""
+
+    def __init__(self, *calls):
+        self.calls = calls
+
+    def choose(self, belief):
+        return map(Choice, self.calls[belief.calls :])
 
 
 def _block(page, name):

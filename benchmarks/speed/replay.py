@@ -2,8 +2,8 @@
 
 python -m benchmarks speed replay DATA [--only 4k,gigapixel] [--work FOLDER]
 
-Each page is written by a new process, so its time includes the imports. DETR is loaded and warm
-before a search is timed. The gigapixel image is that of `speed scale`. Its 500 looks are made once
+Each page is written by a new process, so its time includes its imports. DETR is loaded and warm
+before a search is timed. The gigapixel image is that of `speed scale`. Its 500 calls are made once
 with YOLOv8n and kept in the work folder, and count as 500 calls of DETR and nothing else.
 """
 
@@ -33,7 +33,8 @@ def timed(work: Callable[[], object]) -> np.ndarray:
 
 def write_page(result: str, image: str) -> None:
     loaded = foveal.Result.load(result, image)
-    foveal.Explorer(scale.SIZE)  # a search would have imported its parts
+    # A search would have imported its parts, and what they use.
+    foveal.Explorer(loaded.size).retell(loaded.looks[:50])
     print(json.dumps(timed(lambda: loaded.save(Path(result).parent, "html")).tolist()))
 
 
@@ -57,7 +58,7 @@ def four_k(data: Path, work: Path, detr: Callable) -> None:
     search = timed(lambda: results.append(foveal.explore(image, detector=detr, looks=LOOKS)))
     again = timed(lambda: results.append(foveal.explore(image, detector=detr, looks=LOOKS)))
     (result,) = results[0].save(work, "json")
-    report(f"4K, {LOOKS} looks", result, image, np.minimum(search, again), repeats=3)
+    report(f"4K, {LOOKS} calls", result, image, np.minimum(search, again), repeats=3)
 
 
 def gigapixel(data: Path, work: Path, detr: Callable) -> None:
@@ -67,7 +68,7 @@ def gigapixel(data: Path, work: Path, detr: Callable) -> None:
     if not result.exists():
         foveal.explore(image, detector=data / scale.DETECTOR, looks=MANY_LOOKS).save(work, "json")
     call = np.min([timed(lambda: detr(np.zeros((640, 640, 3), np.uint8))) for _ in range(4)], 0)
-    report(f"1.2 gigapixels, {MANY_LOOKS} looks", result, image, MANY_LOOKS * call, repeats=1)
+    report(f"1.2 gigapixels, {MANY_LOOKS} calls", result, image, MANY_LOOKS * call, repeats=1)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

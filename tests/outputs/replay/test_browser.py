@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 import spots
 from pages import colour, on_stage, rgba, settle
-from replays import images_of
+from replays import Scripted, images_of
 
 import foveal
 from foveal.geometry import boxes
 from foveal.outputs import replay
 from foveal.outputs.replay import search
+from foveal.retinas.zoom import ZoomRetina
 from foveal.search.run import Outcome, Run, Trace
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -30,7 +31,9 @@ def cued(pixels):
 @pytest.fixture(scope="module")
 def written(tmp_path_factory):
     image = spots.picture(SIZE, SQUARES)
-    result = foveal.explore(image, detector=cued, looks=4, name="<b>a & b.png")
+    windows = [(0, 0, *SIZE), (0, 0, 640, 640), (2100, 1200, 2740, 1840), (900, 1000, 1540, 1640)]
+    policy = Scripted(*map(ZoomRetina(SIZE).gaze, windows))
+    result = foveal.explore(image, detector=cued, policy=policy, looks=4, name="<b>a & b.png")
     assert len(result.objects) == 3
     return result, *result.save(tmp_path_factory.mktemp("page"), "html")
 

@@ -72,15 +72,18 @@ def test_a_history_ends_on_the_titles_value(page_with):
 
 
 def test_one_figure_has_one_value(visit, tmp_path):
-    result = foveal.explore(spots.picture(), detector=spots.find, looks=2)
+    result = foveal.explore(spots.picture(), detector=spots.find, looks=2, pack=False)
+    result = replace(result, missed_interval=(0, 3.2))
     for missed, text in [(0.2496, "0.2"), (0.25, "0.2"), (0.4496, "0.5"), (3.0, "3.0")]:
         (path,) = replace(result, expected_missed=missed).save(tmp_path / str(missed), "html")
         page = visit(path)
-        expect(page.locator("dd")).to_have_text(["3", "2", f"{result.seen_sharply:.0%}", text])
+        expect(page.locator("dd")).to_have_text(
+            ["3", "2", f"{result.seen_sharply:.0%}", f"{text} (0–4)"]
+        )
         expect(page.locator(".legend span")).to_have_text(
             [
                 "3 found, at 30% or more",
-                f"{text} expected missed, of what this detector could find",
+                f"{text} (90%: 0–4) expected missed, of what this detector could find",
             ]
         )
         expect(page.locator(".footnote")).to_contain_text("only what this detector could find")

@@ -37,6 +37,8 @@ CONTEXT, CROP_SIDES = 1.4, (40, 192)
 #: Objects take about this many times the bytes of as much of their surroundings.
 CROP_RATE = 2
 SHEET, THUMBNAIL = 1024, 160
+#: An entry of `patches` takes as much of the page as this many bytes of a picture.
+PATCH_BYTES = 40
 
 #: A crop's pixels, and its window of the scene.
 Crop = tuple[np.ndarray, list[float]]
@@ -125,11 +127,12 @@ class ImageStore:
         mosaics = [Mosaic(self._scene, self._windows[g], self._resolutions[g]) for g in groups]
         areas = [math.prod(mosaic.size) for mosaic in mosaics]
         encoder, crops = self._encoder, []
+        encoder.left -= PATCH_BYTES * len(sharper)
         wanted, reserve = defaultdict(list), 0.0
         if sum(areas) * encoder.rate > encoder.left:
             for look, box, resolution in self._crops_wanted(self._resolutions):
                 wanted[look].append((box, resolution))
-                reserve += _crop_pixels(box, resolution) * CROP_RATE * encoder.rate
+                reserve += _crop_pixels(box, resolution) * CROP_RATE * encoder.rate + PATCH_BYTES
         encoder.left -= reserve
         for i, (looks, mosaic) in enumerate(zip(groups, mosaics, strict=True)):
             views = {k: mosaic.view(k) for k, look in enumerate(looks) if look in wanted}
@@ -160,9 +163,10 @@ class ImageStore:
 
     def _add_sheets(self, crops: list[Crop], share: float) -> None:
         sheets = list(_sheets(crops))
+        self._encoder.left -= PATCH_BYTES * len(crops)
         for i, (sheet, places) in enumerate(sheets):
-            own = share * len(sheet) / sum(len(later) for later, _ in sheets[i:])
-            self._add(functools.partial(resize, sheet), (SHEET, len(sheet)), own, places)
+            own = share * sheet.size / sum(later.size for later, _ in sheets[i:])
+            self._add(functools.partial(resize, sheet), (sheet.shape[1], len(sheet)), own, places)
 
 
 def _crop_pixels(box: np.ndarray, resolution: float) -> float:
@@ -198,7 +202,7 @@ def _sheets(crops: list[Crop]) -> Iterator[tuple[np.ndarray, Places]]:
     waiting = sorted(crops, key=lambda crop: len(crop[0]))
     while waiting:
         sheet, places = np.full((SHEET, SHEET, 3), 128, np.uint8), []
-        x = y = bottom = 0
+        x = y = right = bottom = 0
         while waiting:
             pixels, window = waiting[-1]
             height, width = pixels.shape[:2]
@@ -210,5 +214,6 @@ def _sheets(crops: list[Crop]) -> Iterator[tuple[np.ndarray, Places]]:
             sheet[y : y + len(padded), x : x + padded.shape[1]] = padded
             places.append(((x, y, x + width, y + height), window))
             x, bottom = x + padded.shape[1], max(bottom, y + len(padded))
+            right = max(right, x)
             waiting.pop()
-        yield sheet[:bottom], places
+        yield sheet[:bottom, :right], places

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -32,6 +33,18 @@ FIND, BLANK, ENDING, GLIDE = 1300, 450, 3000, 40
 GLIDE_SHARES = (0.12, 0.4, 0.72, 0.93)
 
 
+#: Boxes, each with its class and confidence.
+Marks = list[tuple[np.ndarray, int, float]]
+
+
+class Still(NamedTuple):
+    """A step's surround and stage, and the objects that go on top of its windows."""
+
+    page: Image.Image
+    stage: Image.Image
+    objects: Marks
+
+
 def write(subject: Subject, path: Path) -> None:
     animation.write(frames(subject), path, ".gif")
 
@@ -48,12 +61,12 @@ def frames(subject: Subject) -> Iterator[Frame]:
     for i, (step, maps) in enumerate(zip(shown, _maps(history, set(shown)), strict=True)):
         still, outline = painter.still(step, maps), painter.outlines[step]
         pause = FIND if found[i + 1] != found[i] else BLANK
-        yield painter.with_window(still, outline), ENDING if step == count - 1 else pause
+        yield painter.with_windows(still, outline), ENDING if step == count - 1 else pause
         ahead = painter.outlines[step + 1] if step + 1 < count <= FEW_CALLS else []
         if len(ahead) == len(outline) == 1 and ahead[0].shape == outline[0].shape:
             for share in GLIDE_SHARES:
                 between = outline[0] + share * (ahead[0] - outline[0])
-                yield painter.with_window(still, [between]), GLIDE
+                yield painter.with_windows(still, [between]), GLIDE
 
 
 def _maps(history: History, steps: set[int]) -> Iterator[dict[str, np.ndarray]]:
@@ -91,8 +104,7 @@ class _Painter:
             polygons += [centre * self._scale + (p - centre) * scale for p in footprint.polygons]
         return polygons
 
-    def still(self, step: int, maps: dict[str, np.ndarray]) -> tuple[Image.Image, Image.Image]:
-        """The frame's surround, and its stage, without the window."""
+    def still(self, step: int, maps: dict[str, np.ndarray]) -> Still:
         page, now = Image.new("RGB", self._size, PAPER), self._history.calls[step]
         pen, middle = ImageDraw.Draw(page), HEADER / 2 + 1
         title = f"Call {step + 1} of {len(self._history.calls)}"
@@ -118,37 +130,35 @@ class _Painter:
             for row, line in enumerate(lines):
                 pen.text((self._left, top + 18 + 15 * row), line, REMAINING, self._small, "lm")
         page.paste(self._chart(step), (self._left, HEADER + VIEW + LEGEND))
-        return page, self._stage(step, maps)
+        states = filter(None, (track_history.at(track, step) for track in self._history.tracks))
+        objects = [
+            (np.multiply(state.xyxy, self._scale), state.label, state.confidence)
+            for state in states
+            if state.confidence >= self._history.threshold
+        ]
+        return Still(page, self._stage(step, maps, objects), objects)
 
-    def with_window(
-        self, still: tuple[Image.Image, Image.Image], outline: list[np.ndarray]
-    ) -> Image.Image:
-        page, stage = (image.copy() for image in still)
+    def with_windows(self, still: Still, outline: list[np.ndarray]) -> Image.Image:
+        page, stage = still.page.copy(), still.stage.copy()
         for colour, width in (("black", 4), ("white", 2)):
             _trace(ImageDraw.Draw(stage), outline, colour, width)
+        self._mark(stage, still.objects, most_named=20)
         page.paste(stage, (GAP, HEADER))
         return page
 
-    def _stage(self, step: int, maps: dict[str, np.ndarray]) -> Image.Image:
-        history, stage = self._history, self._base.copy()
+    def _stage(self, step: int, maps: dict[str, np.ndarray], objects: Marks) -> Image.Image:
+        stage = self._base.copy()
         if "gain" in maps and "share" not in maps:
             levels = cv2.resize(maps["gain"].astype("f4"), stage.size, None, 0, 0, cv2.INTER_CUBIC)
             layer = Image.fromarray(heatmap.colours(levels, *self._ranges[step]))
             stage.paste(layer, mask=layer)
         pen = ImageDraw.Draw(stage, "RGBA")
-        states = filter(None, (track_history.at(track, step) for track in history.tracks))
-        objects = [
-            (np.multiply(state.xyxy, self._scale), state.label, state.confidence)
-            for state in states
-            if state.confidence >= history.threshold
-        ]
         for box, label, share in objects if "share" in maps else ():
             pen.rectangle(
                 box.tolist(), (*ImageColor.getrgb(self._colours[label]), int(130 * share))
             )
         for earlier in self.outlines[:step]:
             _trace(pen, earlier, "#ffffff3c", 1)
-        self._mark(stage, objects, most_named=20)
         return stage
 
     def _view(self, step: int) -> Image.Image:
@@ -160,9 +170,7 @@ class _Painter:
         self._mark(view, [(row[:4] * scale, row[4], row[5] / 100) for row in strong], most_named=0)
         return view
 
-    def _mark(
-        self, image: Image.Image, objects: list[tuple[np.ndarray, int, float]], most_named: int
-    ) -> None:
+    def _mark(self, image: Image.Image, objects: Marks, most_named: int) -> None:
         pen = Pen(image)
         for box, label, _ in objects:
             pen.box(box, self._colours[label])

@@ -74,12 +74,12 @@ class Stage {
       const [x, y, width, height] = camera.rectangle(chosen.box, 4);
       outline(pen, pathOf([x - 4, y - 4, width + 8, height + 8]), "#fff", 2.5);
     }
-    const shown = [[calls[step + 1], "Next", 1.5, [7, 5]], [calls[step], `Call ${step + 1}`, 2.5, []]]
+    const shown = [[calls[step + 1], "Next", 1.5, [6, 4], 1.5], [calls[step], `Call ${step + 1}`, 2.5, [], 3]]
       .filter(([call]) => call);
-    for (const [{ looks }, , width, dashes] of shown) {
-      const path = new Path2D(), thinning = looks.length > 1 ? 0.6 : 1;
+    for (const [{ looks }, , width, dashes, edge] of shown) {
+      const path = new Path2D();
       for (const look of looks) path.addPath(this.#frame(look, camera, 12));
-      outline(pen, path, "#fff", width * thinning, dashes.map((dash) => dash * thinning), 3 * thinning);
+      outline(pen, path, "#fff", width, dashes, edge);
     }
     pen.restore();
 
