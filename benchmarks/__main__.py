@@ -32,6 +32,7 @@ BENCHMARKS = {
         "folders": "a growing folder, and runs that are killed",
         "replay": "the replay page's size, and the time to write it",
         "gpu": "the torch adapters on a GPU",
+        "comparing": "the time of `foveal compare`, beside the detector's in it",
     },
 }
 

@@ -19,6 +19,7 @@ from benchmarks.zoom.recording import SCENES, detector_spec
 from benchmarks.zoom.trials import VARIANTS, Trial
 from foveal import load_detector
 from foveal.calibration.scope import spread
+from foveal.comparison.merging import LEAST_SCORE
 from foveal.comparison.trials import NO_OPTION
 from foveal.evaluation.cache import CachedDetector
 from foveal.labelled import read_labelled
@@ -32,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--detectors", nargs="+", default=["DETR", "YOLOv8n"])
     add("--images", type=int, help="use only so many of each set")
     add("--tiles", nargs="+", type=int, default=[1024, 640, 416, 320], help="640 is always tried")
+    add("--min-score", type=float, default=LEAST_SCORE, help="tiling drops weaker boxes")
     add("--looks", type=int, default=32, help="the largest budget, if tiling needs as many")
     add("--ablations", action="store_true", help="also search with no packing, and at random")
     add("--misses", action="store_true", help="check expected_missed against runs of recall=1")
@@ -77,7 +79,9 @@ def steps(trial: Trial, detector, args: argparse.Namespace) -> Iterator[str]:
     """Run what the options ask for and the trial lacks, and name each step when it is done."""
     cached = CachedDetector(detector)
     if not trial.has("tiling"):
-        trial.run_tiling(cached, sorted({*args.tiles, report.PLAIN_TILE}, reverse=True))
+        trial.run_tiling(
+            cached, sorted({*args.tiles, report.PLAIN_TILE}, reverse=True), args.min_score
+        )
         yield "tiling"
     tiling = report.Figures(trial).tiling()
     most = min(max(math.ceil(tiling.calls.value), report.ABLATED_AT), args.looks)

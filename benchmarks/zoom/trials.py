@@ -7,6 +7,7 @@ from functools import partial
 
 from foveal import Calibration
 from foveal.calibration.scope import spread
+from foveal.comparison.merging import MERGES, USUAL_MERGES
 from foveal.comparison.trials import NO_OPTION, Method, Outcome, Searches, Tiler
 from foveal.core.record import FOUND
 from foveal.geometry import boxes
@@ -46,8 +47,10 @@ class Trial:
     def has(self, kind: str) -> bool:
         return any(method.kind == kind for method in self.outcomes)
 
-    def run_tiling(self, detector, tiles: Sequence[int]) -> None:
-        tiler = Tiler(detector, self.labelled.classes, tiles)
+    def run_tiling(self, detector, tiles: Sequence[int], min_score: float) -> None:
+        merges = [MERGES[name] for name in USUAL_MERGES]
+        merges = [replace(each, min_score=max(each.min_score, min_score)) for each in merges]
+        tiler = Tiler(detector, self.labelled.classes, tiles, merges)
         for image in self.labelled.images:
             for method, outcome in tiler.outcomes(tiler.look(image.path)).items():
                 self.outcomes[method].append(outcome)

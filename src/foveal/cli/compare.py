@@ -33,7 +33,7 @@ from foveal.errors import UsageError
     "--min-score",
     type=float,
     metavar="P",
-    help="Tiling drops weaker boxes: 0.01, or 0.3 with greedy merging.",
+    help="Tiling drops weaker boxes: 0.002, or 0.3 with greedy merging.",
 )
 @option(
     "--looks",

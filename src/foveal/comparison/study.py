@@ -63,7 +63,7 @@ def compare(
         overlap: of neighbouring tiles, as a share of their side.
         merge: one or several of "nms", "nms-ios", "greedy" and "greedy-iou".
         match_threshold: the overlap from which two boxes are merged; 0.5 by default.
-        min_score: tiling drops weaker boxes; 0.01 by default, and 0.3 for greedy merging.
+        min_score: tiling drops weaker boxes; 0.002 by default, and 0.3 for greedy merging.
         looks: foveal's budgets. By default they go up to the calls of the best tiling.
         images: use only this many, spread evenly over the folder.
         calibration: for foveal, in place of the cross-validation.
