@@ -82,7 +82,7 @@ def sahi(pixels: np.ndarray, detector, classes: dict, tile: int, merge: str) -> 
         names=(),
         looks=[()] * len(found),
     )
-    return Outcome.of(objects, model.calls, sum(sliced.durations_in_seconds.values()))
+    return Outcome(objects, model.calls, sum(sliced.durations_in_seconds.values()))
 
 
 def side_by_side(folder: Path, detector, tiles: list[int], merges: list[str]) -> list[list[Scores]]:

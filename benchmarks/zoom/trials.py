@@ -53,7 +53,7 @@ class Trial:
         tiler = Tiler(detector, self.labelled.classes, tiles, merges)
         for image in self.labelled.images:
             for method, outcome in tiler.outcomes(tiler.look(image.path)).items():
-                self.outcomes[method].append(outcome)
+                self.outcomes[method].append(outcome.trimmed(image.truth))
 
     def run_budgets(self, detector, variant: str, most: int) -> None:
         """Every budget up to `most`, from one search of each image."""
@@ -61,11 +61,12 @@ class Trial:
         for image in self.labelled.images:
             stages, _ = searches.at_budgets(image.path, range(1, most + 1), **VARIANTS[variant])
             for looks, outcome in stages.items():
-                self.outcomes[at_budget(variant, looks)].append(outcome)
+                self.outcomes[at_budget(variant, looks)].append(outcome.trimmed(image.truth))
 
     def run_no_option(self, detector) -> None:
         searches = self._searches(detector)
-        self.outcomes[NO_OPTION] = [searches.run(image.path)[0] for image in self.labelled.images]
+        for image in self.labelled.images:
+            self.outcomes[NO_OPTION].append(searches.run(image.path)[0].trimmed(image.truth))
 
     def run_misses(self, detector) -> None:
         searches = self._searches(detector)

@@ -57,3 +57,12 @@ def test_precision_and_recall_are_at_the_threshold_of_best_f1():
     assert scores.threshold == 0.41
     assert scores.overall.precision.value == pytest.approx(100 * 5 / 6)
     assert scores.by_class["a"].recall.value == 50
+
+
+def test_a_crowded_image_is_scored_whole_and_an_empty_one_widens_no_interval():
+    xyxy = np.array([[20 * k, 0, 20 * k + 10, 10] for k in range(800)], float)
+    found = Objects(xyxy, ["a"] * 800, np.full(800, 0.9), np.zeros((800, 0)), (), [()] * 800)
+    truths = [Truth(xyxy[:n], ["a"] * n, np.zeros(n, bool)) for n in (800, 0)]
+    outcomes = [Outcome(found[: len(t.labels)], 1, 1).trimmed(t) for t in truths]
+    for figure in Scores.of(ONE_PASS, outcomes, truths).overall.figures.values():
+        assert (figure.value, figure.low) == pytest.approx((100, 100))

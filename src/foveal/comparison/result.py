@@ -12,7 +12,7 @@ from foveal.comparison import tables
 from foveal.comparison.scores import Accuracy, Scores
 from foveal.comparison.validation import CalibrationGain
 from foveal.comparison.verdict import Verdict
-from foveal.evaluation.metrics import MOST_BOXES, Estimate
+from foveal.evaluation.metrics import Estimate
 from foveal.evaluation.tables import table
 from foveal.sources import BandSpec
 from foveal.storage.files import PARTIAL, numbered, replacing
@@ -55,10 +55,13 @@ class Comparison:
 
     @property
     def caption(self) -> str:
-        measure = "Accuracy" if self.labelled else "Agreement with thorough tiling, not accuracy,"
+        measure, shares = "Accuracy", "Precision and recall"
+        if not self.labelled:
+            measure = "Agreement with thorough tiling, not accuracy,"
+            shares = "The shares of boxes that both found"
         return (
             f"{measure} in % and costs for one image, with 95% intervals over {len(self.paths)} "
-            "image(s). Precision and recall are at each method's threshold of best F1."
+            f"image(s). {shares} are at each method's threshold of best F1."
         )
 
     @property
@@ -80,7 +83,6 @@ class Comparison:
             "images": len(self.paths),
             "labelled": self.labelled,
             "overlap": self.overlap,
-            "boxes_per_image": MOST_BOXES,
             "methods": [self._entry(each) for each in self.methods],
             "verdict": {
                 "winner": verdict.winner,

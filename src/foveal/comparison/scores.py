@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from foveal.comparison.trials import Method, Outcome
+from foveal.comparison.trials import Method, Outcome, most_boxes
 from foveal.evaluation.curves import DRAWS
 from foveal.evaluation.metrics import (
     Estimate,
@@ -54,7 +54,7 @@ class Scores:
     @classmethod
     def of(cls, method: Method, outcomes: Sequence[Outcome], truths: Sequence[Truth]) -> "Scores":
         pairs = zip(truths, outcomes, strict=True)
-        matches = [Matches.of(truth, outcome.objects) for truth, outcome in pairs]
+        matches = [Matches.of(truth, one.objects, most_boxes(truth)) for truth, one in pairs]
         return cls(
             method, outcomes, matches, resamples(len(truths), np.random.default_rng(0), DRAWS)
         )
@@ -69,8 +69,9 @@ class Scores:
 
     @cached_property
     def ap50_draws(self) -> np.ndarray:
-        """In percent, under each row of `weights`."""
-        return 100 * Ranking(self.matches).ap50(self.weights)
+        """In percent, under each row of `weights`; NaN in a draw that has no object."""
+        drawn = self.weights @ [len(image.positives) for image in self.matches]
+        return np.where(drawn > 0, 100 * Ranking(self.matches).ap50(self.weights), np.nan)
 
     @property
     def ap50(self) -> float:
@@ -78,7 +79,7 @@ class Scores:
 
     @property
     def ap50_estimate(self) -> Estimate:
-        return Estimate.of(100 * centred(self.ap50_draws / 100))
+        return Estimate.of(100 * centred(self.ap50_draws[np.isfinite(self.ap50_draws)] / 100))
 
     def lead_over(self, other: "Scores") -> Estimate:
         """In AP50. Both are scored on the same draws, so the images' own spread cancels."""
@@ -97,8 +98,7 @@ class Scores:
     @cached_property
     def overall(self) -> Accuracy:
         by_class = np.array([draws for _, draws in self._classes.values()])
-        known = np.maximum(np.isfinite(by_class).sum(axis=0), 1)
-        return self._accuracy(self.matches, np.nansum(by_class, axis=0) / known)
+        return self._accuracy(self.matches, np.ma.masked_invalid(by_class).mean(0).filled(np.nan))
 
     @cached_property
     def by_class(self) -> dict[str, Accuracy]:
@@ -119,7 +119,7 @@ class Scores:
         counts = _counts(matches, np.array([self.threshold]))
         right, claimed, positives = (self.weights @ count[:, 0] for count in counts)
         ap50, ap = (centred(values[np.isfinite(values)]) for values in draws)
-        precision = right / np.maximum(claimed, 1)
+        precision = right[claimed > 0] / claimed[claimed > 0] if claimed[0] else np.zeros(1)
         recall = right[positives > 0] / positives[positives > 0]
         figures = (Estimate.of(100 * values) for values in (ap50, ap, precision, recall))
         return Accuracy(int(positives[0]), *figures)

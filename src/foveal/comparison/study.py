@@ -126,6 +126,10 @@ class Case:
     smallest_tiles: Sequence[Look] = ()
     rollout: Rollout | None = None
 
+    def trim(self) -> None:
+        assert self.truth
+        self.outcomes = {key: one.trimmed(self.truth) for key, one in self.outcomes.items()}
+
 
 @dataclass
 class Study:
@@ -153,6 +157,7 @@ class Study:
             log.info("%s: %s", step, case.path)
             try:
                 work(case)
+                case.trim()
             except InputError as error:
                 if self.on_error is None:
                     raise

@@ -35,7 +35,7 @@ def by_class(methods: Sequence[Scores], labelled: bool) -> Table:
 def _headings(labelled: bool) -> list[str]:
     if labelled:
         return ["AP50", "AP", "Precision", "Recall"]
-    return ["Agreement, AP50", "Agreement, AP", "Own shared", "Tiling's found"]
+    return ["Agreement, AP50", "Agreement, AP", "Of its boxes", "Of tiling's"]
 
 
 def _cells(accuracy: Accuracy) -> list[str]:

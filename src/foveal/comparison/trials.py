@@ -17,6 +17,7 @@ from foveal.core.record import Look, Objects
 from foveal.evaluation.curves import AP_CONFIDENCE
 from foveal.evaluation.metrics import MOST_BOXES
 from foveal.explorer import Explorer
+from foveal.labelled.data import Truth
 from foveal.sources import BandSpec, Source, open_scene
 
 
@@ -66,11 +67,16 @@ class Outcome:
     calls: int
     seconds: float
 
-    @classmethod
-    def of(cls, found: Objects, calls: int, seconds: float) -> "Outcome":
-        """With no more of the objects than a score reads, since every image's are kept."""
-        found = found[:MOST_BOXES]
-        return cls(replace(found, distribution=np.zeros((len(found), 0)), names=()), calls, seconds)
+    def trimmed(self, truth: Truth) -> "Outcome":
+        """With no more of the objects than are scored, since every image's are kept."""
+        found = self.objects[: most_boxes(truth)]
+        slim = replace(found, distribution=np.zeros((len(found), 0)), names=())
+        return replace(self, objects=slim)
+
+
+def most_boxes(truth: Truth) -> int:
+    """Those that are scored. The usual limit would hide how methods differ on a crowded image."""
+    return max(MOST_BOXES, 2 * len(truth.labels))
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +125,7 @@ def merged(passes: Sequence[Pass], merge: Merge) -> Outcome:
     started = time.perf_counter()
     found = merge(tiling.joined([each.boxes for each in passes]))
     seconds = time.perf_counter() - started + sum(each.seconds for each in passes)
-    return Outcome.of(found, sum(len(each.looks) for each in passes), seconds)
+    return Outcome(found, sum(len(each.looks) for each in passes), seconds)
 
 
 @dataclass(frozen=True)
@@ -132,7 +138,7 @@ class Searches:
         started = time.perf_counter()
         result = explore(image, min_confidence=AP_CONFIDENCE, **self.options | options)
         seconds = time.perf_counter() - started
-        return Outcome.of(result.objects, result.detector_calls, seconds), result
+        return Outcome(result.objects, result.detector_calls, seconds), result
 
     def at_budgets(
         self, path: Path, budgets: Collection[int], **options: Any
@@ -145,9 +151,9 @@ class Searches:
             if explorer.calls in budgets:
                 paused, found = time.perf_counter(), explorer.objects
                 seconds = time.perf_counter() - started
-                stages[explorer.calls] = Outcome.of(found, explorer.calls, seconds)
+                stages[explorer.calls] = Outcome(found, explorer.calls, seconds)
                 started += time.perf_counter() - paused
 
         _, result = self.run(path, looks=max(budgets), on_look=note, **options)
-        last = Outcome.of(result.objects, result.detector_calls, time.perf_counter() - started)
+        last = Outcome(result.objects, result.detector_calls, time.perf_counter() - started)
         return {budget: stages.get(budget, last) for budget in budgets}, result

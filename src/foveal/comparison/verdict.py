@@ -62,7 +62,7 @@ def judge(methods: Sequence[Scores]) -> Verdict:
     ours = [each for each in methods if each.method.kind == "foveal"]
     others = [each for each in methods if each.method.kind != "foveal"]
     rival, bar = cheapest_of_the_best(others), best(others).ap50
-    cheaper = [each for each in ours if each.calls.value < rival.calls.value]
+    cheaper = [each for each in ours if each.calls.value <= rival.calls.value - 1]
     if level := [each for each in cheaper if each.ap50 >= bar]:
         winner = chosen = cheapest(level)
     elif better := [each for each in ours if each.ap50 > bar + MARGIN]:
@@ -110,7 +110,8 @@ def _headline(winner: Scores, chosen: Scores, rival: Scores) -> str:
     lead = chosen.ap50 - rival.ap50
     if winner is chosen:
         merit = f"{'more accurate than' if lead > MARGIN else 'as accurate as'} {rival.method.name}"
-        if (saving := rival.calls.value / chosen.calls.value) > 1:
+        if rival.calls.value - chosen.calls.value >= 1:
+            saving = rival.calls.value / chosen.calls.value
             return f"Switch to foveal: it is {merit}, with {saving:.1f} times fewer calls."
         return f"Switch to foveal: it is {merit}."
     reason = "more accurate than foveal" if lead < -MARGIN else "as accurate as foveal"

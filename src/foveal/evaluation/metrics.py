@@ -80,8 +80,8 @@ class Matches:
     positives: list[str]
 
     @classmethod
-    def of(cls, truth: Truth, found: Objects) -> "Matches":
-        best = np.argsort(-found.confidence, kind="stable")[:MOST_BOXES]
+    def of(cls, truth: Truth, found: Objects, most: int = MOST_BOXES) -> "Matches":
+        best = np.argsort(-found.confidence, kind="stable")[:most]
         xyxy, labels = found.xyxy[best], [found.labels[row] for row in best.tolist()]
         correct = truth.judge(xyxy, labels, IOU_THRESHOLDS)
         positives = [k for k, crowd in zip(truth.labels, truth.crowd, strict=True) if not crowd]
