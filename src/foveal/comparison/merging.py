@@ -12,8 +12,8 @@ from foveal.geometry import boxes
 
 #: Tiling keeps every box that foveal can use. On hard scenes, those under 0.01 add 3 AP50.
 LEAST_SCORE = WEAKEST_CUE
-#: SAHI's default threshold. Weaker boxes would swell those that they are merged into.
-GREEDY_SCORE = 0.3
+#: SAHI's default threshold. In greedy merging, weaker boxes would swell the others.
+USUAL_SCORE = 0.3
 
 
 def iou(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -82,8 +82,8 @@ class Merge:
 MERGES = {
     "nms": Merge("NMS", iou),
     "nms-ios": Merge("NMS by IoS", ios),
-    "greedy": Merge("greedy", ios, grows=True, min_score=GREEDY_SCORE),
-    "greedy-iou": Merge("greedy by IoU", iou, grows=True, min_score=GREEDY_SCORE),
+    "greedy": Merge("greedy", ios, grows=True, min_score=USUAL_SCORE),
+    "greedy-iou": Merge("greedy by IoU", iou, grows=True, min_score=USUAL_SCORE),
 }
 #: Those that are tried when none is named. "greedy" is SAHI's default.
 USUAL_MERGES = ("nms", "nms-ios", "greedy")

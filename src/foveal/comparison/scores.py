@@ -33,6 +33,11 @@ class Accuracy:
     recall: Estimate
 
     @property
+    def f1(self) -> float:
+        precision, recall = self.precision.value, self.recall.value
+        return 2 * precision * recall / (precision + recall) if recall else 0.0
+
+    @property
     def figures(self) -> dict[str, Estimate]:
         return {name: value for name, value in vars(self).items() if name != "objects"}
 

@@ -15,13 +15,13 @@ from foveal.calibration.rollouts import Rollout
 from foveal.calibration.scope import labels_for, spread
 from foveal.comparison import settings, tiling, validation, verdict
 from foveal.comparison.differences import as_truth
-from foveal.comparison.merging import MERGES
+from foveal.comparison.merging import MERGES, USUAL_SCORE
 from foveal.comparison.result import Comparison
 from foveal.comparison.scores import Scores
 from foveal.comparison.trials import NO_OPTION, THOROUGH, Method, Outcome, Searches, Tiler, merged
 from foveal.comparison.validation import CalibrationGain
 from foveal.core.classes import ClassSpec
-from foveal.core.record import FOUND, Look
+from foveal.core.record import Look
 from foveal.detectors import DetectorSpec, load_detector, title_of
 from foveal.errors import InputError, check_flag, known_options, whole_number
 from foveal.labelled.data import Truth
@@ -97,7 +97,7 @@ def compare(
     study.warm_up()
     study.each("Tiling", study.tile)
     if not labelled:
-        _check_objects(study.cases, "Tiling found nothing for sure, so nothing can be compared.")
+        _check_objects(study.cases, f"Tiling found nothing that scores {USUAL_SCORE} or more.")
     budgets = budgets or settings.budgets_up_to(study.calls_to_beat())
     study.each("foveal", lambda case: study.search(case, budgets))
 
@@ -173,7 +173,7 @@ class Study:
             case.smallest_tiles = passes[min(self.tiler.tiles)].looks
         if case.truth is None:
             case.outcomes[THOROUGH] = thorough = merged(list(passes.values()), MERGES["nms-ios"])
-            case.truth = as_truth(thorough.objects[thorough.objects.confidence >= FOUND])
+            case.truth = as_truth(thorough.objects[thorough.objects.confidence >= USUAL_SCORE])
 
     def calls_to_beat(self) -> int:
         tilings = [each for each in self.scores() if each.method.tile]
@@ -213,4 +213,4 @@ def _scores(method: Method, cases: Sequence[Case]) -> Scores:
 
 def _check_objects(cases: Sequence[Case], message: str) -> None:
     if all(case.truth is None or case.truth.crowd.all() for case in cases):
-        raise InputError(f"{message} Try other classes, or more images.")
+        raise InputError(f"{message} Try other classes, another detector or more images.")

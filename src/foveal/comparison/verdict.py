@@ -91,14 +91,18 @@ def judge(methods: Sequence[Scores]) -> Verdict:
 
 
 def judge_agreement(methods: Sequence[Scores]) -> Verdict:
-    """Without labels no method can win. foveal's setting is the cheapest that agrees most."""
+    """Without labels no method can win. foveal's setting is the cheapest that agrees most.
+
+    That is by F1 over all objects: AP50 would give a class of one stray box as much say as any.
+    """
     rival = next(each for each in methods if each.method == THOROUGH)
-    chosen = cheapest_of_the_best([each for each in methods if each.method.kind == "foveal"])
+    f1 = {each: each.overall.f1 for each in methods if each.method.kind == "foveal"}
+    chosen = cheapest(each for each in f1 if f1[each] >= max(f1.values()) - MARGIN)
     sentences = (
-        "The images have no labels, so these figures are agreement with thorough tiling. "
-        "That is not accuracy: tiling's mistakes count as right, and what it misses as wrong.",
+        "With no labels, these figures are agreement with thorough tiling. That is not accuracy.",
+        "Tiling's mistakes count as right, and objects that it misses as wrong.",
         f"foveal with {chosen.method.setting} finds {chosen.overall.recall.value:.0f}% of the "
-        f"{chosen.overall.objects} objects that thorough tiling is sure of, in "
+        f"{chosen.overall.objects} objects that thorough tiling finds, in "
         f"{chosen.calls.value:.1f} calls an image against {rival.calls.value:.1f}.",
         "The report shows where they differ. To learn which is right, and what "
         f"calibrating would add, label {ENOUGH_IMAGES} images or more.",
