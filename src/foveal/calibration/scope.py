@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Container, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -11,7 +12,7 @@ from foveal.core.classes import Aliases, Classes, ClassSpec
 from foveal.core.detections import Detector
 from foveal.errors import InputError, UsageError
 from foveal.labelled import read_labelled
-from foveal.labelled.data import LabelledImage, LabelledSet, Truth
+from foveal.labelled.data import LabelledImage, LabelledSet
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -47,7 +48,7 @@ def labels_for(
     for image in labelled.images:
         labels = [renamed.get(label.casefold(), "") for label in image.truth.labels]
         kept = np.array(labels, str) != ""
-        truth = Truth(image.truth.xyxy[kept], list(filter(None, labels)), image.truth.crowd[kept])
+        truth = replace(image.truth, labels=labels)[kept]
         images.append(LabelledImage(image.path, truth))
     return LabelledSet(images, pools)
 

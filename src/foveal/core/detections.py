@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from foveal.core.masks import WEAKEST_MASK, Masks
 from foveal.errors import InputError
-from foveal.geometry import boxes
+from foveal.geometry import boxes, oriented
 
 #: Boxes that score less than this in every class tell nothing, even as cues.
 WEAKEST_CUE = 0.002
@@ -29,6 +31,9 @@ class Detections:
             scores; otherwise they take the largest.
         partial: whether the detector may have further classes, as one does that names only
             those that it found.
+        corners: (N, 4, 2), if the boxes are oriented. `xyxy` is then the box around each.
+        polygons: if the boxes have masks, each one's outline as a list of (M, 2) rings. Give
+            either these or `masks`, (N, H, W) bool of the array's size, which aren't kept.
     """
 
     xyxy: np.ndarray
@@ -36,6 +41,8 @@ class Detections:
     names: tuple[str, ...]
     exclusive: bool
     partial: bool
+    corners: np.ndarray | None = None
+    polygons: Masks | None = None
 
     def __init__(
         self,
@@ -44,31 +51,53 @@ class Detections:
         names: Sequence[str],
         exclusive: bool = False,
         partial: bool = False,
+        *,
+        corners: ArrayLike | None = None,
+        masks: Any = None,
+        polygons: Any = None,
     ) -> None:
         if isinstance(names, str | dict):
             raise InputError("Detections needs `names` as a list, with one name for each class.")
-        corners, table = np.array(xyxy, np.float32), np.array(scores, np.float32)
-        if corners.size == 0 and table.size == 0:
-            corners, table = corners.reshape(0, 4), table.reshape(0, len(names))
-        if corners.ndim != 2 or corners.shape[1] != 4:
-            raise InputError(f"Detections needs `xyxy` of shape (N, 4), not {corners.shape}.")
-        if table.shape != (len(corners), len(names)):
+        upright, table = np.array(xyxy, np.float32), np.array(scores, np.float32)
+        if upright.size == 0 and table.size == 0:
+            upright, table = upright.reshape(0, 4), table.reshape(0, len(names))
+        if upright.ndim != 2 or upright.shape[1] != 4:
+            raise InputError(f"Detections needs `xyxy` of shape (N, 4), not {upright.shape}.")
+        if table.shape != (len(upright), len(names)):
             raise InputError(
-                f"Detections needs `scores` of shape {(len(corners), len(names))}, a row for each "
+                f"Detections needs `scores` of shape {(len(upright), len(names))}, a row for each "
                 f"box and a column for each name, not {table.shape}."
             )
         stray = (table < -1e-3) | (table > 1 + 1e-3)
         if stray.any() and (stray := stray & np.isfinite(table)).any():
             raise InputError(f"Detections needs `scores` in 0..1, not {table[stray][0]:g}.")
         names = tuple(map(str, names))
-        vars(self).update(xyxy=corners, scores=table, names=names)
+        vars(self).update(xyxy=upright, scores=table, names=names)
         vars(self).update(exclusive=bool(exclusive), partial=bool(partial))
+        if corners is not None:
+            vars(self).update(corners=_checked_corners(corners, len(table)))
+        if masks is not None and polygons is not None:
+            raise InputError("Detections takes `masks` or `polygons`, not both.")
+        if masks is not None:
+            wanted = table.max(axis=1, initial=0) >= WEAKEST_MASK
+            vars(self).update(polygons=Masks.of_arrays(masks, wanted))
+        if polygons is not None:
+            vars(self).update(polygons=Masks.of_polygons(polygons, len(table)))
 
     def __len__(self) -> int:
         return len(self.xyxy)
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Detections":
-        return self._with(self.xyxy[rows], self.scores[rows])
+        return self._with(
+            xyxy=self.xyxy[rows],
+            scores=self.scores[rows],
+            corners=None if self.corners is None else self.corners[rows],
+            polygons=None if self.polygons is None else self.polygons[rows],
+        )
+
+    @property
+    def shaped(self) -> bool:
+        return self.corners is not None or self.polygons is not None
 
     def usable(self, size: tuple[int, int]) -> "Detections":
         """Clipped to a view of this width and height, less the empty, inverted and NaN boxes.
@@ -81,23 +110,59 @@ class Detections:
                 f"{MOST_BOXES:,}. Suppress overlapping boxes, or drop the weakest."
             )
         finite = np.isfinite(self.xyxy).all(axis=1) & np.isfinite(self.scores).all(axis=1)
+        if self.corners is not None:
+            finite &= np.isfinite(self.corners).all(axis=(1, 2))
         strengths = self.scores.max(axis=1, initial=0)
         telling = finite & (strengths >= WEAKEST_CUE) & self.xyxy.any(axis=1)
         _check_coordinates(self.xyxy[telling], strengths[telling] >= CONFIDENT, size)
+        if self.shaped:
+            _check_shapes(self[telling], size)
         clipped = boxes.clip(self.xyxy, np.array([0, 0, *size], np.float32))
         keep = finite & (boxes.sides(clipped) > 0.25).all(axis=1)
-        return self._with(clipped[keep], self.scores[keep].clip(0, 1))
+        return self._with(xyxy=clipped, scores=self.scores.clip(0, 1))[keep]
 
     def within(self, window: tuple[int, int, int, int]) -> "Detections":
-        """Cut to a window, and in its pixels."""
+        """Cut to a window, and in its pixels. Oriented boxes stay whole."""
         corner = np.array(window[:2] * 2, np.float32)
-        return self._with(boxes.clip(self.xyxy, np.array(window, np.float32)) - corner, self.scores)
+        return self._with(
+            xyxy=boxes.clip(self.xyxy, np.array(window, np.float32)) - corner,
+            corners=None if self.corners is None else self.corners - corner[:2],
+            polygons=None if self.polygons is None else self.polygons.within(window),
+        )
 
-    def _with(self, xyxy: np.ndarray, scores: np.ndarray) -> "Detections":
+    def _with(self, **columns: Any) -> "Detections":
         """Rows of this container, which need no second check."""
         other = object.__new__(Detections)
-        vars(other).update(vars(self), xyxy=xyxy, scores=scores)
+        vars(other).update(vars(self), **columns)
         return other
+
+
+def _checked_corners(given: ArrayLike, count: int) -> np.ndarray:
+    corners = np.array(given, np.float32)
+    if corners.shape not in ((count, 4, 2), (count, 8)) and (count or corners.size):
+        raise InputError(
+            f"Detections needs `corners` of shape {(count, 4, 2)}, four of (x, y) for each box, "
+            f"not {corners.shape}."
+        )
+    with np.errstate(invalid="ignore"):
+        return oriented.in_order(corners.reshape(-1, 4, 2))
+
+
+def _check_shapes(found: Detections, size: tuple[int, int]) -> None:
+    """Shapes must be in the same pixels as their boxes."""
+    if found.polygons is not None and (own := found.polygons.size) not in (None, tuple(size)):
+        assert own
+        raise InputError(
+            f"The detector's masks are {own[0]}×{own[1]}, but its view was {size[0]}×{size[1]}. "
+            "Remove any padding from them, and resize them to the view."
+        )
+    given = {"corners": found.corners, "polygons": found.polygons and found.polygons.traced()}
+    for name, shapes in given.items():
+        points = [] if shapes is None else [np.abs(shape).max() for shape in shapes]
+        if points and max(points) < 1.25 and boxes.sides(found.xyxy).max() > 4:
+            raise InputError(
+                f"The detector's {name} all lie in 0..1, but they must be in pixels, as `xyxy` is."
+            )
 
 
 def _check_coordinates(xyxy: np.ndarray, confident: np.ndarray, size: tuple[int, int]) -> None:

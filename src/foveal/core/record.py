@@ -8,6 +8,7 @@ import numpy as np
 from foveal.core.detections import Detections
 from foveal.core.gazes import AnyGaze
 from foveal.geometry.boxes import Size
+from foveal.geometry.outlines import Rings
 from foveal.geometry.transforms import Transform
 
 #: An object counts as found, for `recall` and `expected_missed`, from this confidence on.
@@ -41,6 +42,9 @@ class Objects:
         names: the K classes, with pooled ones under their pool's label.
         looks: for each object, the indices of the looks that saw it.
         angles: on a sphere, (N, 4) degrees: the yaw and pitch of each, its width and its height.
+        corners: (N, 4, 2) in order around each, if the detector gave oriented boxes.
+        polygons: if it gave masks, each one's outline: a list of (M, 2) rings, of which one
+            inside another is a hole. The list is empty for an object whose boxes had no mask.
     """
 
     xyxy: np.ndarray
@@ -50,6 +54,8 @@ class Objects:
     names: tuple[str, ...]
     looks: list[tuple[int, ...]]
     angles: np.ndarray | None = None
+    corners: np.ndarray | None = None
+    polygons: list[Rings] | None = None
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -64,7 +70,13 @@ class Objects:
             distribution=self.distribution[kept],
             looks=[self.looks[i] for i in kept],
             angles=None if self.angles is None else self.angles[kept],
+            corners=None if self.corners is None else self.corners[kept],
+            polygons=None if self.polygons is None else [self.polygons[i] for i in kept],
         )
+
+    @property
+    def shaped(self) -> bool:
+        return self.corners is not None or self.polygons is not None
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ averaged over seeds, before `Estimate.of` reads off the interval:
     lead = Estimate.of(Ranking.of(truths, ours).ap50(weights) - baseline.ap50(weights))
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -72,20 +72,27 @@ class Matches:
     Attributes:
         correct: (overlaps, N), 1 right, 0 wrong, NaN inside a crowd.
         positives: the class of each labelled object, crowds aside.
+        compared_by: see `Truth.compared_by`.
     """
 
     labels: list[str]
     confidence: np.ndarray
     correct: np.ndarray
     positives: list[str]
+    compared_by: str = "boxes"
 
     @classmethod
     def of(cls, truth: Truth, found: Objects, most: int = MOST_BOXES) -> "Matches":
         best = np.argsort(-found.confidence, kind="stable")[:most]
-        xyxy, labels = found.xyxy[best], [found.labels[row] for row in best.tolist()]
-        correct = truth.judge(xyxy, labels, IOU_THRESHOLDS)
+        found = found[best]
+        correct = truth.judge_objects(found, IOU_THRESHOLDS)
         positives = [k for k, crowd in zip(truth.labels, truth.crowd, strict=True) if not crowd]
-        return cls(labels, found.confidence[best], correct, positives)
+        return cls(found.labels, found.confidence, correct, positives, truth.compared_by(found))
+
+
+def compared_by(images: Iterable[Matches]) -> str:
+    """What a set's overlaps were measured on. An image with no labels or no finds doesn't tell."""
+    return next((x.compared_by for x in images if x.compared_by != "boxes"), "boxes")
 
 
 class Ranking:

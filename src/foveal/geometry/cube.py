@@ -14,7 +14,7 @@ import numpy as np
 from foveal.geometry import boxes, sphere
 from foveal.geometry.grid import Grid, edge_weights
 from foveal.geometry.sphere import Pinhole
-from foveal.geometry.transforms import Transform
+from foveal.geometry.transforms import Plane, Transform
 
 #: The yaw and pitch of the faces.
 FACES = np.array([(0, 0), (90, 0), (-180, 0), (-90, 0), (0, 90), (0, -90)], float)
@@ -93,6 +93,15 @@ class TangentPlane:
     def ball(self, window: np.ndarray) -> tuple[float, float, float, float]:
         x, y, z = (self.atlas.focal * self.view.frame[2]).tolist()
         return x, y, z, self.atlas.focal * self._radius(window)
+
+    def carry(self, points: np.ndarray, source: Plane) -> np.ndarray:
+        assert isinstance(source, TangentPlane)
+        local = source.directions(points) @ self.view.frame.T
+        return self.atlas.focal * local[:, :2] / np.maximum(local[:, 2:], IN_FRONT)
+
+    def directions(self, points: np.ndarray) -> np.ndarray:
+        """(N, 3) in the world, of (N, 2) points of the plane."""
+        return sphere.rays(points.astype(float) / self.atlas.focal) @ self.view.frame
 
     def _radius(self, window: np.ndarray) -> float:
         """The angle from the view's centre to the window's furthest corner."""

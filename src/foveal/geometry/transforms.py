@@ -33,6 +33,9 @@ class Plane(Protocol):
     def ball(self, window: np.ndarray) -> tuple[float, float, float, float]:
         """x, y, z and the radius of a ball around a window, in a space that all planes share."""
 
+    def carry(self, points: np.ndarray, source: "Plane") -> np.ndarray:
+        """(N, 2) points of another plane of the same world, in this one."""
+
 
 class Flat:
     """The plane of a flat image, which is the world itself."""
@@ -48,6 +51,9 @@ class Flat:
     def ball(self, window: np.ndarray) -> tuple[float, float, float, float]:
         x0, y0, x1, y1 = window.tolist()
         return (x0 + x1) / 2, (y0 + y1) / 2, 0, math.hypot(x1 - x0, y1 - y0) / 2
+
+    def carry(self, points: np.ndarray, source: Plane) -> np.ndarray:
+        return points
 
 
 FLAT = Flat()
@@ -89,6 +95,11 @@ class Transform:
     def from_plane(self, xyxy: np.ndarray) -> np.ndarray:
         scale, origin = self._placing
         return (xyxy - origin) / scale
+
+    def points_to_plane(self, points: np.ndarray) -> np.ndarray:
+        """(..., 2) points of the view, such as corners or a ring."""
+        flat = points.reshape(-1, 2)
+        return self.to_plane(np.hstack([flat, flat]))[:, :2].reshape(points.shape)
 
     def to_world(self, xyxy: np.ndarray) -> np.ndarray:
         """Boxes in pixels of the view, (N, 4), as boxes of the world."""

@@ -1,10 +1,10 @@
-"""Folders of labelled images, in COCO's layout or YOLO's."""
+"""Folders of labelled images, in the layout of COCO, YOLO or DOTA."""
 
 import os
 from pathlib import Path
 
 from foveal.errors import InputError
-from foveal.labelled import coco, yolo
+from foveal.labelled import coco, dota, yolo
 from foveal.labelled.data import LabelledSet
 
 
@@ -15,7 +15,7 @@ def read_labelled(source: str | os.PathLike[str]) -> LabelledSet | None:
     """
     path = Path(source)
     if path.is_dir():
-        return coco.read_folder(path) or yolo.read_folder(path)
+        return coco.read_folder(path) or dota.read_folder(path) or yolo.read_folder(path)
     if not path.exists():
         raise InputError(f"{path}: no such folder.")
     if path.suffix.lower() == ".json":

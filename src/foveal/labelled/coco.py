@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 
 from foveal.errors import InputError
+from foveal.geometry import oriented
+from foveal.labelled import coco_shapes
 from foveal.labelled.data import LabelledImage, LabelledSet, Truth
 from foveal.sources import list_images
 from foveal.sources.file import image_size
@@ -174,15 +176,20 @@ def _truths(file: CocoFile) -> dict[str, Truth]:
             raise InputError(f"{file.path} lists no category with the id {label['category_id']}.")
         by_image.get(str(label["image_id"]), []).append(label)
     truths = {}
+    rotated = any(map(coco_shapes.rotation, file.annotations))
     for image, labels in by_image.items():
         xywh = np.array([label["bbox"] for label in labels], float).reshape(len(labels), 4)
         if not np.isfinite(xywh).all():
             raise InputError(f"In {file.path}, a bbox of the image {image} isn't four numbers.")
         ends = xywh[:, :2], xywh[:, :2] + xywh[:, 2:]  # a box drawn backwards has negative sides
+        xyxy = np.hstack([np.minimum(*ends), np.maximum(*ends)])
+        corners = coco_shapes.corners_of(labels, xyxy) if rotated else None
         truths[image] = Truth(
-            np.hstack([np.minimum(*ends), np.maximum(*ends)]),
+            xyxy if corners is None else oriented.to_boxes(corners),
             [names[str(label["category_id"])] for label in labels],
             np.array([int(label.get("iscrowd") or 0) for label in labels], bool),
+            corners,
+            coco_shapes.masks_of(labels, file.path),
         )
     return truths
 

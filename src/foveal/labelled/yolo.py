@@ -3,13 +3,15 @@
 import logging
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from foveal.core.masks import Masks
 from foveal.errors import InputError
-from foveal.geometry import boxes
+from foveal.geometry import boxes, oriented, outlines
 from foveal.labelled.data import LabelledImage, LabelledSet, Truth
 from foveal.sources import list_images
 from foveal.sources.file import image_size
@@ -21,6 +23,14 @@ NAME_LISTS = ("classes.txt", "obj.names", "labels/classes.txt")
 NAMES_KEY = re.compile(rb"(?:^(?:\xef\xbb\xbf)?|[\r\n])names *:")
 
 log = logging.getLogger(__name__)
+
+
+class Row(NamedTuple):
+    """`points` are a centre and a size, or an outline. `place` is its file and line."""
+
+    label: str
+    points: np.ndarray
+    place: str
 
 
 def read_folder(folder: Path, description: Path | None = None) -> LabelledSet | None:
@@ -46,9 +56,21 @@ def read_folder(folder: Path, description: Path | None = None) -> LabelledSet | 
             return None  # captions or notes
         raise InputError(f"{folder} has YOLO labels, but no data.yaml or classes.txt names them.")
     names, keypoints = class_names(description), "kpt_shape" in _settings(description)
+    rows = [_rows(file, names, keypoints) if file else [] for file in files]
+    every = [row for own in rows for row in own]
+    four_corners = bool(every) and all(len(row.points) == 4 for row in every)
+    # Pixels are told from shares by the whole set, and are known only for oriented boxes.
+    in_pixels = four_corners and np.median([row.points.max() for row in every]) > 2
+    for row in [] if in_pixels else every:
+        if not (np.abs(row.points - 0.5) <= 1).all():
+            raise InputError(
+                f"{row.place}: coordinates must be shares of the image, 0..1, not pixels."
+            )
     labelled = [
-        LabelledImage(image, _truth(file, image, names, keypoints))
-        for image, file in zip(images, files, strict=True)
+        LabelledImage(
+            image, _truth(own, (1, 1) if in_pixels or not own else _size(image), four_corners)
+        )
+        for image, own in zip(images, rows, strict=True)
     ]
     return LabelledSet(labelled, {name: [name] for name in names.values()}, tuple(missing))
 
@@ -87,6 +109,7 @@ def _description_in(folder: Path) -> Path | None:
     if len({tuple(class_names(file).items()) for file in named}) > 1:
         raise InputError(f"{named[0]} and {named[1]} differ. Name one in place of the folder.")
     named += [folder / name for name in NAME_LISTS if (folder / name).is_file()]
+    named += [file for file in files if file.stem == "classes"]
     return next(iter(named), None)
 
 
@@ -94,6 +117,8 @@ def _settings(description: Path) -> dict[str, Any]:
     if description.suffix.lower() not in YAML:
         return {"names": read_names(description)}
     settings = read_yaml(description)
+    if description.stem == "classes" and not (isinstance(settings, dict) and "names" in settings):
+        return {"names": settings}
     return settings if isinstance(settings, dict) else {}
 
 
@@ -153,37 +178,48 @@ def _first_file(folders: list[Path], names: list[str]) -> Path | None:
     return next((f / name for name in spellings for f in folders if (f / name).is_file()), None)
 
 
-def _truth(file: Path | None, image: Path, names: dict[int, str], keypoints: bool) -> Truth:
-    labels, shapes = [], []
-    for number, line in enumerate(read_lines(file) if file else [], 1):
+def _rows(file: Path, names: dict[int, str], keypoints: bool) -> list[Row]:
+    rows = []
+    for number, line in enumerate(read_lines(file), 1):
         if fields := line.partition("#")[0].split():
+            place = f"{file}, line {number}"
             try:
-                kind, shape = _row(fields[:5] if keypoints else fields, names)
+                rows.append(Row(*_row(fields[:5] if keypoints else fields, names), place))
             except ValueError as error:
-                raise InputError(f"{file}, line {number}: {error}.") from error
-            labels.append(kind)
-            shapes.append(shape)
-    try:
-        size = image_size(image) if labels else (1, 1)
-    except InputError:  # it is reported by whoever reads its pixels
-        size = 1, 1
-    xyxy = np.array(shapes).reshape(-1, 4) * np.tile(size, 2)
-    return Truth(xyxy, labels, np.zeros(len(labels), bool))
+                raise InputError(f"{place}: {error}.") from error
+    return rows
 
 
 def _row(fields: list[str], names: dict[int, str]) -> tuple[str, np.ndarray]:
-    """A class and a box, given as a centre and size, perhaps with a score, or as an outline."""
+    """A class and its points, less any score after them."""
     try:
         kind, *numbers = map(float, fields)
     except ValueError:
         raise ValueError(f"{' '.join(fields)[:60]!r} is not a row of numbers") from None
     if kind not in names:
         raise ValueError(f"no class has the number {fields[0]}")
+    if not np.isfinite(numbers).all():
+        raise ValueError(f"{' '.join(fields)[:60]!r} is not a row of numbers")
     if len(numbers) < 4:
         raise ValueError("a row needs a class, the centre's x and y, a width and a height")
-    points = np.reshape(numbers[: len(numbers) // 2 * 2], (-1, 2))
-    if not (np.abs(points - 0.5) <= 1).all():
-        raise ValueError("coordinates must be shares of the image, 0..1, not pixels")
-    if len(points) == 2:
-        return names[int(kind)], boxes.from_centres(points[0], np.abs(points[1]))
-    return names[int(kind)], np.concatenate([points.min(axis=0), points.max(axis=0)])
+    return names[int(kind)], np.reshape(numbers[: len(numbers) // 2 * 2], (-1, 2))
+
+
+def _size(image: Path) -> tuple[int, int]:
+    try:
+        return image_size(image)
+    except InputError:  # it is reported by whoever reads its pixels
+        return 1, 1
+
+
+def _truth(rows: list[Row], size: tuple[int, int], four_corners: bool) -> Truth:
+    shapes = [row.points * size for row in rows]
+    xyxy = [
+        outlines.bounds([x]) if len(x) > 2 else boxes.from_centres(x[0], abs(x[1])) for x in shapes
+    ]
+    truth = Truth(np.reshape(xyxy, (-1, 4)), [row.label for row in rows], np.zeros(len(rows), bool))
+    if four_corners:
+        return replace(truth, corners=oriented.in_order(np.reshape(shapes, (-1, 4, 2))))
+    if any(len(shape) > 2 for shape in shapes):
+        return replace(truth, polygons=Masks([x] if len(x) > 2 else [] for x in shapes))
+    return truth

@@ -30,7 +30,7 @@ def measure(tracks: Tracks, plane: Plane, windows: list[np.ndarray]) -> None:
     strength, rival = tracks.strength(ids), tracks.strength(others)
     # A piece gives way to a whole box even if that is a little weaker.
     open_sides = _open_sides(tracks, ids, own)
-    cut, their_cut = open_sides.any(axis=1), _open_sides(tracks, others, theirs).any(axis=1)
+    cut, their_cut = open_sides.max(axis=1), _open_sides(tracks, others, theirs).max(axis=1)
     rank, rival_rank = strength * (2 - cut), rival * (2 - their_cut)
     overlap, inside, holds, duplicate = np.zeros((4, len(ids)), np.float32)
     for i, j in boxes.overlaps(own.xyxy, theirs.xyxy):
