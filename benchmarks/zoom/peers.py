@@ -14,10 +14,10 @@ from sahi.predict import get_sliced_prediction
 from sahi.prediction import ObjectPrediction
 
 from benchmarks.zoom.recording import SCENES, detector_spec
-from foveal import Objects, load_detector
+from foveal import load_detector
 from foveal.comparison.merging import MERGES, USUAL_MERGES
 from foveal.comparison.scores import Scores
-from foveal.comparison.tiling import OVERLAP, input_spec_of, usual_tiles
+from foveal.comparison.tiling import OVERLAP, input_spec_of, plain_objects, usual_tiles
 from foveal.comparison.trials import Method, Outcome, Tiler
 from foveal.core.classes import Classes
 from foveal.core.pixels import resize
@@ -74,13 +74,10 @@ def sahi(pixels: np.ndarray, detector, classes: dict, tile: int, merge: str) -> 
     options = {"postprocess_type": kind, "postprocess_match_metric": metric, "verbose": 0}
     sliced = get_sliced_prediction(pixels, model, tile, tile, OVERLAP, OVERLAP, **options)
     found = sorted(sliced.object_prediction_list, key=lambda each: -each.score.value)
-    objects = Objects(
+    objects = plain_objects(
         xyxy=np.array([each.bbox.to_xyxy() for each in found], float).reshape(-1, 4),
         labels=[each.category.name for each in found],
         confidence=np.array([each.score.value for each in found]),
-        distribution=np.zeros((len(found), 0)),
-        names=(),
-        looks=[()] * len(found),
     )
     return Outcome(objects, model.calls, sum(sliced.durations_in_seconds.values()))
 

@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from foveal.comparison.scores import Scores
 from foveal.core.record import Objects
 from foveal.labelled.data import Truth
@@ -20,17 +18,13 @@ class Find:
     right: bool
 
 
-def as_truth(found: Objects) -> Truth:
-    return Truth(found.xyxy, found.labels, np.zeros(len(found), bool))
-
-
 def only_by(one: Scores, other: Scores, paths: Sequence[Path]) -> Iterator[Find]:
     """What `one` claims, and `other` has no box of that class and that merit on."""
     for index, path in enumerate(paths):
         for right in (True, False):
             own, theirs = _claims(one, index, right), _claims(other, index, right)
             # Two boxes that are both right may still overlap each other by well under a half.
-            shared = as_truth(theirs).judge(own.xyxy, own.labels, 0.25 if right else 0.5)
+            shared = Truth.of(theirs).judge_objects(own, 0.25 if right else 0.5)
             yield from (Find(path, own[[row]], right) for row in (shared == 0).nonzero()[0])
 
 

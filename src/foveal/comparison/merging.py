@@ -9,6 +9,7 @@ import numpy as np
 from foveal.core.detections import WEAKEST_CUE
 from foveal.core.record import Objects
 from foveal.geometry import boxes
+from foveal.geometry.outlines import Rings
 
 #: Tiling keeps every box that foveal can use. On hard scenes, those under 0.01 add 3 AP50.
 LEAST_SCORE = WEAKEST_CUE
@@ -31,6 +32,9 @@ def ios(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 class Merge:
     """Each box, from the strongest down, absorbs the weaker ones of its class that match it.
 
+    As in SAHI, shapes match by their upright boxes. Masks are united where their boxes grow, and
+    oriented boxes never grow.
+
     Attributes:
         match_threshold: two boxes match if their `metric` is at least this.
         grows: whether a box grows to hold those that it absorbs, or just suppresses them.
@@ -48,10 +52,13 @@ class Merge:
         found = found[order[found.confidence[order] >= self.min_score]]
         groups = self._groups(found)
         kept = found[np.array(list(groups), int)]
-        if not (self.grows and groups):
+        if not (self.grows and groups) or found.corners is not None:
             return kept
         joined = [self._joined(found.xyxy, row, others) for row, others in groups.items()]
-        return replace(kept, xyxy=np.array([boxes.hull(found.xyxy[rows]) for rows in joined]))
+        kept = replace(kept, xyxy=np.array([boxes.hull(found.xyxy[rows]) for rows in joined]))
+        if found.polygons is None:
+            return kept
+        return replace(kept, polygons=[_united(found.polygons, rows) for rows in joined])
 
     def _groups(self, found: Objects) -> dict[int, list[int]]:
         """For each row that is kept, those that it absorbs. Rows come strongest first."""
@@ -77,6 +84,14 @@ class Merge:
             if self.metric(boxes.hull(xyxy[rows]), xyxy[other]) >= self.match_threshold:
                 rows.append(other)
         return rows
+
+
+def _united(outlines: list[Rings], rows: list[int]) -> Rings:
+    from foveal.geometry import polygons
+
+    if len(rows) == 1:
+        return outlines[rows[0]]
+    return polygons.united([outlines[row] for row in rows if outlines[row]])
 
 
 MERGES = {

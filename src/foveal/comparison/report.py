@@ -18,7 +18,7 @@ from foveal.calibration.scope import spread
 from foveal.comparison import tables
 from foveal.comparison.differences import Find, only_by
 from foveal.errors import InputError
-from foveal.geometry import boxes
+from foveal.geometry import boxes, oriented
 from foveal.protocols import Scene
 from foveal.sources import open_scene
 
@@ -106,7 +106,8 @@ def _crop(find: Find, scene: Scene, image: str) -> Crop:
     x0, y0, x1, y1 = np.append(corner, corner + extent).tolist()
     content = io.BytesIO()
     Image.fromarray(scene.read((x0, y0, x1, y1), (CROP_SIDE, CROP_SIDE))).save(content, "JPEG")
-    rings = [box[[[0, 1], [2, 1], [2, 3], [0, 3]]]]
+    corners = oriented.from_boxes(box) if find.found.corners is None else find.found.corners[0]
+    rings = (find.found.polygons and find.found.polygons[0]) or [corners]
     points = [" ".join(f"{x:.3f},{y:.3f}" for x, y in (ring - corner) / extent) for ring in rings]
     place = "{} at {:.0f}, {:.0f}".format(image, *boxes.centres(box))
     picture = _data_address("image/jpeg", content.getvalue())

@@ -12,6 +12,7 @@ from foveal.comparison import tables
 from foveal.comparison.scores import Accuracy, Scores
 from foveal.comparison.validation import CalibrationGain
 from foveal.comparison.verdict import Verdict
+from foveal.evaluation import metrics
 from foveal.evaluation.metrics import Estimate
 from foveal.evaluation.tables import table
 from foveal.sources import BandSpec
@@ -54,6 +55,11 @@ class Comparison:
         return "\n\n".join(parts)
 
     @property
+    def compared_by(self) -> str:
+        """What overlaps were measured on: "boxes", "oriented boxes" or "masks"."""
+        return metrics.compared_by(image for each in self.methods for image in each.matches)
+
+    @property
     def caption(self) -> str:
         measure, shares = "Accuracy", "Precision and recall"
         if not self.labelled:
@@ -61,7 +67,8 @@ class Comparison:
             shares = "The shares of boxes that both found"
         return (
             f"{measure} in % and costs for one image, with 95% intervals over {len(self.paths)} "
-            f"image(s). {shares} are at each method's threshold of best F1."
+            f"image(s), by the overlap of {self.compared_by}. "
+            f"{shares} are at each method's threshold of best F1."
         )
 
     @property
@@ -82,6 +89,7 @@ class Comparison:
             "detector": self.detector,
             "images": len(self.paths),
             "labelled": self.labelled,
+            "compared_by": self.compared_by,
             "overlap": self.overlap,
             "methods": [self._entry(each) for each in self.methods],
             "verdict": {

@@ -14,7 +14,6 @@ from foveal.api import Pipeline
 from foveal.calibration.rollouts import Rollout
 from foveal.calibration.scope import labels_for, spread
 from foveal.comparison import settings, tiling, validation, verdict
-from foveal.comparison.differences import as_truth
 from foveal.comparison.merging import MERGES, USUAL_SCORE
 from foveal.comparison.result import Comparison
 from foveal.comparison.scores import Scores
@@ -173,7 +172,7 @@ class Study:
             case.smallest_tiles = passes[min(self.tiler.tiles)].looks
         if case.truth is None:
             case.outcomes[THOROUGH] = thorough = merged(list(passes.values()), MERGES["nms-ios"])
-            case.truth = as_truth(thorough.objects[thorough.objects.confidence >= USUAL_SCORE])
+            case.truth = Truth.of(thorough.objects[thorough.objects.confidence >= USUAL_SCORE])
 
     def calls_to_beat(self) -> int:
         tilings = [each for each in self.scores() if each.method.tile]

@@ -1,6 +1,7 @@
 """Plain tiling: the detector on every tile, and once on the whole image."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from foveal.core.input_spec import InputSpec
 from foveal.core.record import Look, Objects
 from foveal.detectors import declared_input, detect_all
 from foveal.errors import InputError
+from foveal.geometry import oriented
 from foveal.geometry.boxes import Size, Window
 from foveal.protocols import Scene
 from foveal.retinas.zoom import ZoomRetina, tiles
@@ -52,24 +54,38 @@ def look_at(scene: Scene, windows: Sequence[Window], detector: Detector) -> list
 
 def boxes_of(looks: Sequence[Look], spec: ClassSpec, min_score: float = LEAST_SCORE) -> Objects:
     """Every box of these looks in pixels of the scene, under its best wanted class, unmerged."""
-    classes = Classes(spec)
-    xyxy, confidence, labels = [np.zeros((0, 4))], [np.zeros(0)], list[str]()
+    classes, parts = Classes(spec), []
     for look in looks:
         scores = classes.pool(look.detections)[:, : classes.wanted]
-        rows = (scores.max(axis=1, initial=-1) >= min_score).nonzero()[0]
-        if len(rows):
-            xyxy.append(look.transform.to_world(look.detections.xyxy[rows]))
-            confidence.append(scores[rows].max(axis=1))
-            labels += [classes.labels[column] for column in scores[rows].argmax(axis=1).tolist()]
-    no_distribution = np.zeros((len(labels), 0))
-    return Objects(
-        np.vstack(xyxy), labels, np.hstack(confidence), no_distribution, (), [()] * len(labels)
-    )
+        if (kept := scores.max(axis=1, initial=-1) >= min_score).any():
+            labels = [classes.labels[column] for column in scores[kept].argmax(axis=1).tolist()]
+            found, view = look.detections[kept], look.transform
+            part = plain_objects(view.to_world(found.xyxy), labels, scores[kept].max(axis=1))
+            if found.corners is not None:
+                part = replace(part, corners=view.points_to_plane(found.corners))
+            if found.polygons is not None:
+                placed = [list(map(view.points_to_plane, rings)) for rings in found.polygons]
+                part = replace(part, polygons=placed)
+            parts.append(part)
+    return joined(parts)
 
 
 def joined(parts: Sequence[Objects]) -> Objects:
-    """The rows of several results of `boxes_of`, in one."""
-    labels = [label for part in parts for label in part.labels]
-    xyxy = np.vstack([part.xyxy for part in parts])
-    confidence = np.hstack([part.confidence for part in parts])
+    """The rows of several results of `boxes_of`, in one, with any shape that some of them have."""
+    found = plain_objects(
+        np.vstack([np.zeros((0, 4)), *(part.xyxy for part in parts)]),
+        [label for part in parts for label in part.labels],
+        np.hstack([[], *(part.confidence for part in parts)]),
+    )
+    if any(part.corners is not None for part in parts):
+        corners = [oriented.from_boxes(x.xyxy) if x.corners is None else x.corners for x in parts]
+        found = replace(found, corners=np.concatenate(corners))
+    if any(part.polygons is not None for part in parts):
+        outlines = [rings for x in parts for rings in x.polygons or [[] for _ in x.labels]]
+        found = replace(found, polygons=outlines)
+    return found
+
+
+def plain_objects(xyxy: np.ndarray, labels: list[str], confidence: np.ndarray) -> Objects:
+    """With no distribution over classes, and no record of looks."""
     return Objects(xyxy, labels, confidence, np.zeros((len(labels), 0)), (), [()] * len(labels))
