@@ -1,6 +1,7 @@
 """Equal cells over a part of the world. A map is a flat array with a value for each, row by row."""
 
 import functools
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -106,10 +107,14 @@ class Grid:
 
     def _span(self, view: Transform, axis: int) -> tuple[np.ndarray, np.ndarray]:
         """The columns (axis 0) or rows (axis 1) in a view, and their weights."""
-        start, end = np.where(view.cuts[axis::2], view.window[axis::2], (-np.inf, np.inf))
-        depth = np.minimum(self.middles[axis] - start, end - self.middles[axis]) / self.cell[axis]
-        lines = (depth >= IN_VIEW).nonzero()[0]
-        return lines, edge_weights(depth[lines], self.cell[axis] * view.zoom)
+        count, cell = self.shape[axis], self.size[axis] / self.shape[axis]
+        start, end = ((view.window[axis::2] - self.origin[axis]) / cell - 0.5).tolist()
+        start, end = start if view.cuts[axis] else -1e9, end if view.cuts[axis + 2] else 1e9
+        lines = np.arange(
+            max(math.ceil(start + IN_VIEW), 0), min(math.floor(end - IN_VIEW) + 1, count)
+        )
+        depth = np.maximum(np.minimum(lines - start, end - lines), IN_VIEW)
+        return lines, edge_weights(depth, cell * view.zoom)
 
 
 def edge_weights(depth: np.ndarray, cell: float) -> np.ndarray:

@@ -29,6 +29,9 @@ class Candidates(Protocol):
     def values(self, gain: GainMap) -> np.ndarray:
         """For each gaze, the weighted sum over the cells that it shows."""
 
+    def leaves(self, index: int) -> Sequence[np.ndarray]:
+        """For each of the `blocks`, the share of each cell's worth that one gaze leaves to others."""
+
     def gaze(self, index: int) -> AnyGaze: ...
 
 

@@ -43,6 +43,10 @@ class Fixations:
     def values(self, gain: GainMap) -> np.ndarray:
         return gain(0, self.retina.lattice_resolution, 1).sum(axis=1)
 
+    def leaves(self, index: int) -> list[np.ndarray]:
+        resolution = self.retina.lattice_resolution[index]
+        return [1 - resolution / resolution.max()]
+
     def gaze(self, index: int) -> FixatedGaze:
         return self.retina.lattice[index]
 

@@ -43,7 +43,7 @@ class InformationPolicy:
             yield from map(Choice, overviews)
             return
         offers = {index: self._offer(belief, index) for index in belief.forecasts()}
-        plan, calls = Plan(belief, self.gain_map(belief)), belief.calls
+        plan, calls = Plan(self.gain_map(belief)), belief.calls
         while picks := max(offers.values(), key=total, default=[]):
             gazes = [pick.gaze for pick in picks]
             worthwhile = total(picks) >= self.least_value(belief) and calls < self.repertoire.tiling
@@ -52,7 +52,9 @@ class InformationPolicy:
                 pack(gazes, shares, belief.retina.input_spec) if shares != [1] else gazes[0],
                 worthwhile or self.thorough,
             )
-            plan, calls = functools.reduce(Plan.after, gazes, plan), calls + 1
+            calls += 1
+            for pick in picks:
+                plan = plan.after(pick.candidates, pick.index)
             touched = {index for pick in picks for index in pick.candidates.blocks}
             for index in offers:
                 if touched.intersection(self._blocks(index)):
@@ -106,6 +108,6 @@ class InformationPolicy:
         """A block's offer stands until a forecast changes."""
         forecasts = [belief.forecast(index) for index in self._blocks(block)]
         if block not in self._offers or self._offers[block][0] != forecasts:
-            picks = Plan(belief, self.gain_map(belief)).fill(self.offered(block))
+            picks = Plan(self.gain_map(belief)).fill(self.offered(block))
             self._offers[block] = forecasts, picks
         return self._offers[block][1]

@@ -1,11 +1,10 @@
 """Greedy choice among candidates, each valued for what those chosen before it leave."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from foveal.beliefs.objects import ObjectBelief
 from foveal.core.gazes import AnyGaze
 from foveal.policies.candidates import Candidates, GainMap
 
@@ -29,7 +28,6 @@ class Plan:
         left: by block, the share of that which the chosen gazes leave; absent if they leave all.
     """
 
-    belief: ObjectBelief
     gain: GainMap
     left: dict[int, np.ndarray] = field(default_factory=dict)
     #: The best of each set of candidates. Choosing never raises a value, so one from an earlier
@@ -42,15 +40,12 @@ class Plan:
         gain = self.gain(block, resolution, share)
         return gain * self.left[block] if block in self.left else gain
 
-    def after(self, gaze: AnyGaze) -> "Plan":
-        """With one more gaze, which takes all of the cells that it sees most sharply."""
-        view, world, left = self.belief.retina.locate(gaze), self.belief.world, dict(self.left)
-        for index in world.near(view):
-            cells, resolution, _ = world.grids[index].under(view)
-            if len(cells):
-                left[index] = np.array(left.get(index, np.ones(len(world.grids[index]))), "f4")
-                left[index][cells] *= 1 - resolution / resolution.max()
-        return replace(self, left=left, _bounds=dict(self._bounds), _exact=set())
+    def after(self, candidates: Candidates, index: int) -> "Plan":
+        """With one more gaze."""
+        left = dict(self.left)
+        for block, share in zip(candidates.blocks, candidates.leaves(index), strict=True):
+            left[block] = left[block] * share if block in left else share
+        return Plan(self.gain, left, dict(self._bounds))
 
     def best(self, offered: Sequence[Candidates]) -> Pick | None:
         """None if no candidate has any value."""
@@ -77,7 +72,7 @@ class Plan:
             if not more or (whole and whole.value >= total(picks) + (3 - quarter) * total(more)):
                 break
             for pick in more if quarter < 3 else ():
-                plan = plan.after(pick.gaze)
+                plan = plan.after(pick.candidates, pick.index)
         return [whole] if whole and whole.value >= total(picks) else picks
 
 

@@ -64,21 +64,26 @@ class SteeringPolicy(InformationPolicy):
         self._note_failures(belief)
         belief.forecasts()
         left = {index: (count < ATTEMPTS).astype("f4") for index, count in self._failures.items()}
-        plan, course = Plan(belief, self.gain_map(belief), left), self.course
+        plan, course = Plan(self.gain_map(belief), left), self.course
         here = self._camera.position(belief.gazes)
         for least in (self.least_value(belief), 0):
-            while (index := self._steer(plan, least, here, course)) is not None:
+            while (index := self._steer(belief, plan, least, here, course)) is not None:
                 gaze = self._views.retina.gaze(self.poses[index])
                 self._asked[0].append(gaze)
                 yield Choice(gaze, worthwhile=least > 0 or self.thorough)
-                plan, here = plan.after(gaze), self.poses[index]
+                plan, here = self._after(plan, index), self.poses[index]
                 course = travel.Commitment[int](course.commit, course.goal)
 
     def _steer(
-        self, plan: Plan, least: float, here: np.ndarray, course: travel.Commitment[int]
+        self,
+        belief: ObjectBelief,
+        plan: Plan,
+        least: float,
+        here: np.ndarray,
+        course: travel.Commitment[int],
     ) -> int | None:
         """The next stop on the way to the course's goal."""
-        camera, values = self._camera, self._values(plan, least)
+        camera, values = self._camera, self._values(belief, plan, least)
         offered, overhead = values.nonzero()[0], max(camera.settle, INSTANT)
         costs = np.full(len(values), np.inf)
         costs[offered] = camera.travel(here, self.poses[offered])
@@ -89,7 +94,7 @@ class SteeringPolicy(InformationPolicy):
             return goal
         rate = travel.rates(values[goal], costs[goal], overhead)
         # A stop is valued for what the goal wouldn't show, and costs only the time that it adds.
-        others = self._values(plan.after(self._views.retina.gaze(self.poses[goal])), least)
+        others = self._values(belief, self._after(plan, goal), least)
         stops = ((others > rate * overhead) & (costs < costs[goal])).nonzero()[0]
         detours = costs[stops] + camera.travel(self.poses[stops], self.poses[goal]) - costs[goal]
         stop = travel.choose(others[stops], detours, overhead)
@@ -97,9 +102,9 @@ class SteeringPolicy(InformationPolicy):
             return goal
         return int(stops[stop])
 
-    def _values(self, plan: Plan, least: float) -> np.ndarray:
+    def _values(self, belief: ObjectBelief, plan: Plan, least: float) -> np.ndarray:
         """Of every pose; 0 for those worth no more than `least`, but for new, widest views."""
-        belief, forecasts = plan.belief, plan.belief.forecasts().values()
+        forecasts = belief.forecasts().values()
 
         @functools.cache
         def viewed(index: int, resolution: float, share: float) -> np.ndarray:
@@ -115,6 +120,11 @@ class SteeringPolicy(InformationPolicy):
         # A first view finds more for being closer, about as the root of its zoom.
         values = values + CURIOSITY * usual * new * np.sqrt(self._zoom)
         return values * ((values > least) | (new > self._slivers))
+
+    def _after(self, plan: Plan, index: int) -> Plan:
+        starts = np.cumsum([0, *(len(each.poses) for each in self._sets)])
+        which = int(starts.searchsorted(index, "right")) - 1
+        return plan.after(self._sets[which], index - int(starts[which]))
 
     def _summed(self, gain: Callable[..., np.ndarray]) -> np.ndarray:
         return np.concatenate([each.values(gain) for each in self._sets])

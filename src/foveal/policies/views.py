@@ -58,6 +58,13 @@ class ViewSet:
     def values(self, gain: GainMap) -> np.ndarray:
         return self.weights @ np.concatenate([gain(k, self.resolution, 1) for k in self.blocks])
 
+    def leaves(self, index: int) -> list[np.ndarray]:
+        left, weights = np.ones(self.weights.shape[1], bool), self.weights
+        left[weights.indices[weights.indptr[index] : weights.indptr[index + 1]]] = False
+        return np.split(
+            left, np.cumsum([len(self.retina.world.grids[k]) for k in self.blocks[:-1]], dtype=int)
+        )
+
     def gaze(self, index: int) -> SphereGaze:
         return self.retina.gaze(self.poses[index])
 

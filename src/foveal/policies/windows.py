@@ -59,6 +59,10 @@ class Lattice:
         cells = gain(self.blocks[0], self.resolution, self.share).reshape(self.down.shape[1], -1)
         return (self.down @ cells @ self.across.T).ravel()
 
+    def leaves(self, index: int) -> list[np.ndarray]:
+        row, column = divmod(index, len(self.xs))
+        return [((self.down[row] == 0)[:, None] | (self.across[column] == 0)).ravel()]
+
     def gaze(self, index: int) -> Gaze:
         row, column = divmod(index, len(self.xs))
         x, y = self.origin[0] + int(self.xs[column]), self.origin[1] + int(self.ys[row])
