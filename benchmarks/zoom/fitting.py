@@ -13,7 +13,7 @@ from foveal.calibration.rollouts import Rollout
 from foveal.models.calibration import SHIPPED, shipped_model
 
 #: The seeds of each detector's rollouts. YOLOv5n has none, so that it tests a detector never met.
-SEEDS = {"YOLOv8n": (0, 1), "DETR": (0,), "simulated": (0,)}
+SEEDS = {"YOLOv8n": (0,), "DETR": (0,), "simulated": (0,)}
 #: The weight of a set's rollouts with each detector, in all.
 WEIGHTS = {"YOLOv8n": 30, "DETR": 14, "simulated": 8}
 SOURCE = (
