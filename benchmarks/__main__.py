@@ -21,6 +21,12 @@ BENCHMARKS = {
         "camera": "a steerable camera's seconds, beside raster tours",
         "speed": "the time to cut a view from a panorama",
     },
+    "shapes": {
+        "oriented": "DOTA's objects that are found once, with a simulated detector",
+        "masks": "mask AP50 on mosaics, beside plain tiling",
+        "speed": "the time with masks, over that with boxes alone",
+        "memory": "5,000 masks on a gigapixel image",
+    },
     "search": {
         "flatland": "steps, regret and speed of the policies in flatland",
         "buildings": "distance to the target, speed and memory on building maps",

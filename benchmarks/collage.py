@@ -29,6 +29,8 @@ def write_collages(
                 box = move(label["bbox"]).tolist()
                 ids = {"image_id": len(images), "id": len(annotations) + 1}
                 annotations.append(label | ids | {"bbox": box, "area": box[2] * box[3]})
+                if rings := label.get("segmentation"):
+                    annotations[-1]["segmentation"] = [_moved_ring(ring, move) for ring in rings]
 
     (out / "images").mkdir(parents=True, exist_ok=True)
     for number in range(1, count + 1):
@@ -40,3 +42,7 @@ def write_collages(
     labels = {"images": images, "annotations": annotations, "categories": source["categories"]}
     (out / "annotations.json").write_text(json.dumps(labels))
     return out
+
+
+def _moved_ring(ring: list[float], move: Callable[[list[float]], np.ndarray]) -> list[float]:
+    return [value for x, y in np.reshape(ring, (-1, 2)) for value in move([x, y, 0, 0])[:2]]

@@ -133,7 +133,7 @@ class Result(Run):
         """The objects as `supervision.Detections`."""
         from foveal.outputs.supervision import to_supervision
 
-        return to_supervision(self.objects)
+        return to_supervision(self.objects, self.size)
 
     @classmethod
     def load(cls, path: str | Path, image: "Source | None" = None) -> "Result":

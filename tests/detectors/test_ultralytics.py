@@ -10,6 +10,7 @@ from libraries import assert_holds, enliven, library, picture
 
 import foveal
 from foveal.errors import InputError
+from foveal.geometry import outlines
 
 ultralytics = library("ultralytics")
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -21,6 +22,8 @@ HEADS = {
     "segment": ("Segment", ["nc", 8, 16], "SegmentationModel"),
     "pose": ("Pose", ["nc", [2, 3]], "PoseModel"),
     "obb": ("OBB", ["nc", 1], "OBBModel"),
+    "obb26": ("OBB26", ["nc", 1], "OBBModel"),
+    "segment26": ("Segment26", ["nc", 8, 16], "SegmentationModel"),
     "rtdetr": ("RTDETRDecoder", ["nc", 32, 300, 4, 4, 1, 32], "RTDETRDetectionModel"),
 }
 
@@ -32,7 +35,7 @@ def checkpoint(folder, kind, classes=2):
     head, arguments, model = HEADS[kind]
     layout = {
         "nc": classes,
-        "end2end": kind == "end2end",
+        "end2end": kind in ("end2end", "obb26", "segment26"),
         "backbone": [[-1, 1, "Conv", [16, 3, 2]] for _ in range(5)],
         "head": [[[2, 3, 4], 1, head, arguments]],
     } | ({"kpt_shape": [2, 3]} if kind == "pose" else {})
@@ -44,7 +47,8 @@ def checkpoint(folder, kind, classes=2):
     for name, values in network.model[-1].named_parameters():
         if name.endswith(".2.bias") and "cv3" in name:
             values.data.fill_(-2)
-    trained = {"imgsz": SIDE, "task": kind if kind in ("segment", "pose", "obb") else "detect"}
+    task = kind.removesuffix("26")
+    trained = {"imgsz": SIDE, "task": task if task in ("segment", "pose", "obb") else "detect"}
     torch.save({"model": enliven(network, SIDE), "train_args": trained}, folder / f"{kind}.pt")
     return (ultralytics.RTDETR if kind == "rtdetr" else ultralytics.YOLO)(folder / f"{kind}.pt")
 
@@ -53,12 +57,39 @@ def check(detector, model):
     views = [picture(SIDE, 96, seed=7), picture(128, SIDE, seed=8), picture(SIDE, SIDE, seed=9)]
     assert detector.input_size == (SIDE, SIDE)
     for view, found in zip(views, detector.batch(views), strict=True):
-        own = model.predict(view[..., ::-1].copy(), conf=0.002, rect=False, verbose=False)[0].boxes
+        options = {"conf": 0.002, "rect": False, "retina_masks": True, "verbose": False}
+        result = model.predict(view[..., ::-1].copy(), **options)[0]
+        own = result.boxes if result.obb is None else result.obb
         assert found.names == tuple(model.names.values())
         assert_holds(found, own.xyxy, own.conf, own.cls, view)
+        assert (found.corners is None) == (result.obb is None)
+        assert (found.polygons is None) == (result.masks is None)
+        if found.shaped:
+            check_shapes(found, result, own, view)
 
 
-@pytest.mark.parametrize("kind", ["detect", "end2end", "segment", "pose", "rtdetr"])
+def check_shapes(found, result, own, view):
+    """Of the library's ten best."""
+    limit, size = np.tile(view.shape[1::-1], 2), view.shape[1::-1]
+    shared = either = 0
+    for row in own.conf.argsort(descending=True)[:10].tolist():
+        apart = np.abs(found.xyxy.clip(0, limit) - own.xyxy[row].numpy().clip(0, limit))
+        ours = apart.max(axis=1).argmin()
+        if result.obb is None:
+            mask = outlines.fill(found.polygons[ours], (0, 0, *size), size) > 127
+            theirs = result.masks.data[row].numpy() > 0
+            shared, either = shared + (mask & theirs).sum(), either + (mask | theirs).sum()
+        else:
+            corners = own.xyxyxyxy[row].numpy()
+            assert (
+                np.abs(found.corners[ours] - corners[:, None]).max(axis=2).min(axis=1).max() < 0.1
+            )
+    assert result.obb is not None or shared > 0.93 * either > 100
+
+
+@pytest.mark.parametrize(
+    "kind", ["detect", "end2end", "segment", "pose", "obb", "obb26", "segment26", "rtdetr"]
+)
 def test_an_object_and_its_file_agree_with_the_library(tmp_path, kind):
     model = checkpoint(tmp_path, kind)
     layers = len(list(model.modules()))
@@ -81,6 +112,13 @@ def test_an_object_and_its_file_agree_with_the_library(tmp_path, kind):
         ("end2end", 2, {}),
         ("end2end", 2, {"nms": False}),
         ("segment", 2, {}),
+        ("segment", 1, {"dynamic": True}),
+        ("segment", 2, {"nms": True, "conf": 0.002}),
+        ("segment26", 2, {}),
+        ("obb", 2, {}),
+        ("obb", 1, {"dynamic": True}),
+        ("obb", 2, {"nms": True, "conf": 0.002}),
+        ("obb26", 2, {}),
         ("rtdetr", 2, {}),
     ],
 )
@@ -95,11 +133,6 @@ def test_an_export_agrees_with_the_library(tmp_path, kind, classes, options):
 def test_a_raw_network_keeps_every_class(tmp_path):
     result = foveal.explore(picture(400, 300), detector=checkpoint(tmp_path, "detect"), looks=2)
     assert np.all(result.looks[0].detections.scores > 0)
-
-
-def test_rotated_boxes_are_refused(tmp_path):
-    with pytest.raises(InputError, match="OBB head"):
-        foveal.load_detector(checkpoint(tmp_path, "obb"))
 
 
 def test_a_file_that_is_no_checkpoint_is_refused(tmp_path):

@@ -59,6 +59,8 @@ def test_a_released_result_opens_whole_and_saves_in_every_format(data, tmp_path,
         again, picture, page, animation, table, coco, yolo = saved
         del released["fingerprint"]
         again = in_any_order(json.loads(again.read_text()))
+        for number, (look, old) in enumerate(zip(again["looks"], released["looks"], strict=True)):
+            assert look["call"] == old.setdefault("call", number)
         assert {key: again[key] for key in released} == in_any_order(released)
         assert again["version"] == released.get("version", "0.1.0")
         count = len(released["objects"])

@@ -3,10 +3,11 @@
 It serves every retina, which it knows only by the transforms of its looks.
 """
 
+import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -25,6 +26,9 @@ from foveal.models.objects import LEAST_STEP, ObjectModel
 from foveal.models.regression import Features, predict, sigmoid
 from foveal.protocols import Retina
 from foveal.tracking.fusion import Fuser
+
+if TYPE_CHECKING:
+    from foveal.tracking.shape_fusion import ShapeFusion
 
 #: See `Scene.read`.
 Pixels = Callable[[Window, Size], np.ndarray]
@@ -177,16 +181,25 @@ class ObjectBelief:
         ids = ids[np.argsort(-confidence[ids], kind="stable")]
         (xyxy, angles), scores = self.world.to_image(tracks.xyxy[ids]), tracks.scores[ids]
         places = np.array(list(self._places.values()), int)
+        sources = tracks.sources(ids)
         objects = Objects(
             xyxy=xyxy,
             labels=[self.classes.labels[column] for column in tracks.label[ids]],
             confidence=confidence[ids].astype(float),
             distribution=scores / scores.sum(axis=1, keepdims=True, dtype=float),
             names=tuple(self.classes.labels),
-            looks=[tuple(dict.fromkeys(places[s[:, 0]].tolist())) for s in tracks.sources(ids)],
+            looks=[tuple(dict.fromkeys(places[s[:, 0]].tolist())) for s in sources],
             angles=angles,
         )
-        return objects[boxes.areas(xyxy) > 0]
+        if tracks.shapes:
+            objects = self._shapes.shaped(objects, ids, sources)
+        return objects[boxes.areas(objects.xyxy) > 0]
+
+    @functools.cached_property
+    def _shapes(self) -> "ShapeFusion":
+        from foveal.tracking.shape_fusion import ShapeFusion
+
+        return ShapeFusion(self.world, self._fuser.looks)
 
     def progress(self) -> Progress:
         forecasts, confidence = self.forecasts(), self.confidence()

@@ -45,7 +45,8 @@ from foveal.cli.options import PATH
     "formats",
     default="json,picture",
     metavar="NAMES",
-    help="Any of picture, html (a replay), animation, coco, yolo, csv and geojson. "
+    help="Any of picture, windows (a picture with the looks), html (a replay), animation, "
+    "coco, yolo, csv and geojson. "
     "json is always written.",
 )
 @option(

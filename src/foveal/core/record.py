@@ -7,6 +7,7 @@ import numpy as np
 
 from foveal.core.detections import Detections
 from foveal.core.gazes import AnyGaze
+from foveal.geometry import oriented
 from foveal.geometry.boxes import Size
 from foveal.geometry.outlines import Rings
 from foveal.geometry.transforms import Transform
@@ -77,6 +78,12 @@ class Objects:
     @property
     def shaped(self) -> bool:
         return self.corners is not None or self.polygons is not None
+
+    def outlines(self) -> list[Rings]:
+        """The most exact that each has: its mask, or else its oriented box, or else its box."""
+        corners = oriented.from_boxes(self.xyxy) if self.corners is None else self.corners
+        masks = self.polygons or [[]] * len(self)
+        return [rings or [box] for rings, box in zip(masks, corners, strict=True)]
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ class Model:
         title: what people know it by.
         input_size, any_shape: see `InputSpec`.
         batch_size: how many views it does best with at once.
+        shaped: whether it gives masks or oriented boxes.
     """
 
     name: str
@@ -34,6 +35,7 @@ class Model:
     input_size: int | Size = 640
     any_shape = False
     batch_size = 1
+    shaped = False
 
     def __call__(self, pixels: np.ndarray) -> Detections:
         return self._detect([pixels])[0]
@@ -71,6 +73,14 @@ def from_top_classes(
     xyxy: np.ndarray, scores: np.ndarray, columns: np.ndarray, classes: LabelMap
 ) -> Detections:
     """From rows that have one class each. A box that comes once for each class becomes one."""
+    rows, table = by_box(xyxy, scores, columns, classes)
+    return Detections(xyxy[rows], table, classes.names)
+
+
+def by_box(
+    xyxy: np.ndarray, scores: np.ndarray, columns: np.ndarray, classes: LabelMap
+) -> tuple[np.ndarray, np.ndarray]:
+    """One row for each distinct box, and that box's score in every class."""
     strong = scores >= WEAKEST_CUE
     if (highest := columns[strong].max(initial=0)) > classes.columns[-1]:
         raise InputError(
@@ -78,8 +88,9 @@ def from_top_classes(
             "each class in the order of its id, with 'background' first if the ids begin at 1."
         )
     keep = strong & np.isin(columns, classes.columns)
-    distinct, rows = np.unique(xyxy[keep].astype(np.float32), axis=0, return_inverse=True)
-    table = np.zeros((len(distinct), len(classes.names)), np.float32)
+    kept = xyxy[keep].astype(np.float32)
+    _, first, rows = np.unique(kept, axis=0, return_index=True, return_inverse=True)
+    table = np.zeros((len(first), len(classes.names)), np.float32)
     places = rows.ravel(), np.searchsorted(classes.columns, columns[keep])
     np.maximum.at(table, places, scores[keep].astype(np.float32))
-    return Detections(distinct, table, classes.names)
+    return keep.nonzero()[0][first], table

@@ -63,7 +63,8 @@ def from_supervision(found: Any, classes: LabelMap | None = None) -> Detections:
     scores = np.zeros((len(labels), len(names)), np.float32)
     confidence = 1 if found.confidence is None else found.confidence
     scores[np.arange(len(labels)), [names.index(label) for label in labels]] = confidence
-    return Detections(found.xyxy, scores, names, partial=not known)
+    shapes = {"corners": found.data.get("xyxyxyxy"), "masks": found.mask}
+    return Detections(found.xyxy, scores, names, partial=not known, **shapes)
 
 
 def _title(function: Any) -> str:

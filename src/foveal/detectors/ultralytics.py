@@ -30,8 +30,10 @@ class Ultralytics(YoloHead):
         if isinstance(network, str | Path):
             raise InputError(f"Give foveal the .pt or .onnx file, not a YOLO made from {network}.")
         kinds = " ".join(kind.__name__ for kind in type(network.model[-1]).__mro__)
-        if "OBB" in kinds or not ("Detect" in kinds or "RTDETR" in kinds):
-            raise InputError(f"A model with a {kinds.split()[0]} head gives no upright boxes.")
+        if not ("Detect" in kinds or "RTDETR" in kinds):
+            raise InputError(f"A model with a {kinds.split()[0]} head gives no boxes.")
+        self._oriented, self._masked = "OBB" in kinds, "Segment" in kinds
+        self.shaped = self._oriented or self._masked
         self.name = name_of_weights(network)
         source = getattr(network, "pt_path", None) or network.yaml.get("yaml_file")
         self.title = Path(source or type(network).__name__).name
@@ -69,11 +71,18 @@ class Ultralytics(YoloHead):
                 f"({type(error).__name__}). Export it to ONNX where it was trained."
             ) from error
 
-    def _run(self, planes: np.ndarray) -> np.ndarray:
-        output = self._network(planes)
-        while isinstance(output, tuple | list):
-            output = output[0]
+    def _run(self, planes: np.ndarray) -> list[np.ndarray]:
+        output, *others = _tensors(self._network(planes))
+        # Releases nest the prototypes differently, but they are always the last of this form.
+        prototypes = [x for x in others if x.ndim == 4][-1:] if self._masked else []
         if self._layout == "yolov8":  # few are worth fetching from a GPU
             best = output[:, 4 : 5 + self._classes.columns[-1]].amax(dim=(0, 1))
             output = output[..., best.float() >= WEAKEST_CUE]
-        return as_array(output)
+        return [as_array(tensor) for tensor in (output, *prototypes)]
+
+
+def _tensors(output: Any) -> list[Any]:
+    """Those in nested tuples and lists, in order. A dictionary holds only what training needs."""
+    if isinstance(output, tuple | list):
+        return [tensor for part in output for tensor in _tensors(part)]
+    return [output] if hasattr(output, "ndim") else []

@@ -33,7 +33,12 @@ class Yolo(YoloHead):
         self.input_size = (width or default[-1], height or default[0])
         self._channels = channels or 3
         self._session = model.open(threads)
-        shape = model.outputs[0].shape
+        self._oriented = task == "obb"
+        # A -seg model has prototypes for a second output. YOLOv5's don't name their task.
+        ranks = [len(output.shape) for output in model.outputs]
+        self._outputs = [ranks.index(3), ranks.index(4)] if sorted(ranks) == [3, 4] else [0]
+        self.shaped = self._oriented or len(self._outputs) > 1
+        shape = model.outputs[self._outputs[0]].shape
         if None in shape[1:] or not shape:
             shape = self._blank_output.shape
         if len(shape) != 3:
@@ -41,26 +46,40 @@ class Yolo(YoloHead):
         self._layout, self._classes = self._read_head(model, shape[1] or 0, shape[2] or 0)
         self.names = self._classes.names
 
-    def _run(self, planes: np.ndarray) -> np.ndarray:
-        tensor = normalised(planes, self._input.dtype, self._gain)
-        return self._session({self._input.name: tensor})[0]
+    def _run(self, planes: np.ndarray) -> list[np.ndarray]:
+        return self._infer(normalised(planes, self._input.dtype, self._gain))
+
+    def _infer(self, tensor: np.ndarray) -> list[np.ndarray]:
+        outputs = self._session({self._input.name: tensor})
+        return [outputs[index] for index in self._outputs]
 
     @functools.cached_property
+    def _blank_outputs(self) -> list[np.ndarray]:
+        return self._infer(np.zeros((1, self._channels, *self.input_size[::-1]), self._input.dtype))
+
+    @property
     def _blank_output(self) -> np.ndarray:
-        blank = np.zeros((1, self._channels, *self.input_size[::-1]), self._input.dtype)
-        return self._session({self._input.name: blank})[0]
+        return self._blank_outputs[0]
+
+    def _shape_values(self, model: OnnxFile) -> int:
+        """How many of a box's values are its mask's coefficients, or its angle."""
+        if len(self._outputs) == 1:
+            return int(self._oriented)
+        return model.outputs[self._outputs[1]].shape[1] or self._blank_outputs[1].shape[1]
 
     def _read_head(self, model: OnnxFile, rows: int, columns: int) -> tuple[Layout, LabelMap]:
         names = ClassNames.of_export(model.path, model.metadata)
-        # Masks and keypoints follow the scores, so then only the names tell where those end.
-        extras = model.metadata.get("task", "detect") != "detect"
+        shaping = self._shape_values(model)
+        extras = bool(shaping) or model.metadata.get("task", "detect") != "detect"
         layout = self._layout_of(model, rows, columns, len(names or COCO), extras)
         count = self._class_count(layout, rows, columns) if layout else 0
-        if extras and names and count:
+        if shaping and count:
+            count -= shaping
+        elif extras and names and count:  # only the names tell where keypoints begin
             count = len(names) if len(names) < count else 0
         if layout is None or (count is not None and count < 1):
             raise model.refusal(f"an output of {rows} by {columns} isn't boxes for its task")
-        if not names and (extras or count != len(COCO)):
+        if not names and ((extras and not shaping) or count != len(COCO)):
             raise model.lacks_names()
         try:
             return layout, names.matched(count) if names else LabelMap.of(COCO)

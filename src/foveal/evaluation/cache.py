@@ -11,6 +11,8 @@ import numpy as np
 from foveal.core.detections import Detections, Detector
 from foveal.storage.files import cache_folder
 
+LOOK_UP = "SELECT rows, classes, shapes FROM calls LEFT JOIN shapes USING (pixels) WHERE pixels = ?"
+
 
 class CachedDetector:
     """Stands in for `detector`, which it calls only on pixels that it has never been given.
@@ -28,7 +30,8 @@ class CachedDetector:
         )
         self._store.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-            "CREATE TABLE IF NOT EXISTS calls (pixels BLOB PRIMARY KEY, rows BLOB, classes TEXT)"
+            "CREATE TABLE IF NOT EXISTS calls (pixels BLOB PRIMARY KEY, rows BLOB, classes TEXT);"
+            "CREATE TABLE IF NOT EXISTS shapes (pixels BLOB PRIMARY KEY, shapes TEXT)"
         )
 
     def __getattr__(self, name: str) -> Any:
@@ -38,13 +41,27 @@ class CachedDetector:
         digest = hashlib.sha256(np.ascontiguousarray(pixels).data)
         digest.update(repr(pixels.shape).encode())
         key = digest.digest()
-        query = "SELECT rows, classes FROM calls WHERE pixels = ?"
-        if stored := self._store.execute(query, [key]).fetchone():
+        if stored := self._store.execute(LOOK_UP, [key]).fetchone():
             names, exclusive = json.loads(stored[1])
             rows = np.frombuffer(stored[0], np.float32).reshape(-1, 4 + len(names))
-            return Detections(rows[:, :4], rows[:, 4:], names, exclusive)
+            # A call that was stored without its shapes is made again.
+            if stored[2] or not getattr(self._detector, "shaped", False):
+                shapes = json.loads(stored[2] or "{}")
+                return Detections(rows[:, :4], rows[:, 4:], names, exclusive, **shapes)
         found = self._detector(pixels)
         rows = np.hstack([found.xyxy, found.scores])
         entry = [key, rows.tobytes(), json.dumps([found.names, found.exclusive])]
+        if found.shaped:
+            self._store.execute(
+                "INSERT OR REPLACE INTO shapes VALUES (?, ?)", [key, _shapes(found)]
+            )
         self._store.execute("INSERT OR REPLACE INTO calls VALUES (?, ?, ?)", entry)
         return found
+
+
+def _shapes(found: Detections) -> str:
+    corners = None if found.corners is None else found.corners.tolist()
+    masks = (
+        None if found.polygons is None else [[x.tolist() for x in own] for own in found.polygons]
+    )
+    return json.dumps({"corners": corners, "polygons": masks})

@@ -22,6 +22,7 @@ from foveal.evaluation.metrics import (
     Matches,
     Ranking,
     centred,
+    compared_by,
     mean_over_images,
     resamples,
 )
@@ -51,6 +52,7 @@ class Evaluation:
         curves: for each key of `TITLES`, its percentage after each call, with a 95% interval.
         calls: the mean number of detector calls made; searches that ran out made fewer.
         folder, detector, detector_title, settings: what was evaluated; see `Subject`.
+        compared_by: what overlaps were measured on: "boxes", "oriented boxes" or "masks".
     """
 
     images: int
@@ -60,6 +62,7 @@ class Evaluation:
     detector: str
     detector_title: str
     settings: dict[str, Any]
+    compared_by: str = "boxes"
 
     def __str__(self) -> str:
         def cell(one: Line, row: int) -> str:
@@ -69,7 +72,8 @@ class Evaluation:
             [str(look), *(cell(self.curves[key], row) for key in TITLES)]
             for row, look in enumerate(self.curves["ap"]["x"])
         ]
-        return table(["Look", *HEADINGS.values()], rows)
+        note = f"\nOverlaps are those of the {self.compared_by}." * (self.compared_by != "boxes")
+        return table(["Look", *HEADINGS.values()], rows) + note
 
     def save(self, path: str | Path) -> None:
         """Write the figures as JSON."""
@@ -154,7 +158,7 @@ def evaluate(
     """Explore each labelled image, and score the objects after every call.
 
     Args:
-        folder: images with COCO or YOLO labels.
+        folder: images with COCO, YOLO or DOTA labels.
         classes: the default is every labelled class that the detector knows, or that the
             `calibration` has taught it.
         images: use only this many, spread evenly over the folder.
@@ -193,6 +197,7 @@ def evaluate(
         images=len(scores),
         calls=float(np.mean([len(one.matches) for one in scores])),
         curves=curves,
+        compared_by=compared_by(one.matches[-1] for one in scores),
         folder=os.fspath(folder),
         detector=name_of(detect),
         detector_title=title_of(detect),

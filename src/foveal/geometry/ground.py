@@ -17,7 +17,9 @@ from rasterio.control import GroundControlPoint
 from rasterio.crs import CRS
 
 from foveal.errors import InputError
+from foveal.geometry import polygons
 from foveal.geometry.boxes import Size
+from foveal.geometry.outlines import Rings
 from foveal.geometry.sphere import square, wrapped
 
 WGS84 = CRS.from_epsg(4326)
@@ -74,7 +76,19 @@ class Ground:
         share = (square(STEPS) + 1) / 2
         points = xyxy[:, None, :2] * (1 - share) + xyxy[:, None, 2:] * share
         rings = self.to_world(points.reshape(-1, 2)).reshape(points.shape)
-        return [_polygon(ring) for ring in rings]
+        return [_polygon(ring, STEPS) for ring in rings]
+
+    def shapes(self, outlines: list[Rings]) -> list[Any]:
+        """The same for masks and oriented boxes."""
+        stepped = [polygons.in_steps(rings, max(self.size) / STEPS) for rings in outlines]
+        closed = [np.vstack([ring, ring[:1]]) for rings in stepped for ring in rings]
+        ends = np.cumsum([len(ring) for ring in closed])
+        placed = iter(np.split(self.to_world(np.vstack(closed)), ends))
+        parts = [[_polygon(next(placed), 1) for _ in rings] for rings in stepped]
+        return [
+            shapely.orient_polygons(functools.reduce(shapely.symmetric_difference, own))
+            for own in parts
+        ]
 
     def _to_map(self, points: np.ndarray) -> np.ndarray:
         columns, rows = _applied(self.to_stored, points).T
@@ -116,18 +130,18 @@ def _distortion(pixels: np.ndarray, places: np.ndarray) -> float:
     return float(np.log(min(np.linalg.cond(fitted), 1e9)) + 10 * misfit)
 
 
-def _polygon(ring: np.ndarray) -> Any:
-    """From a closed ring of `STEPS` points for each side of a box."""
+def _polygon(ring: np.ndarray, steps: int) -> Any:
+    """From a closed ring with so many points for each of its sides."""
     ring = np.column_stack([np.unwrap(ring[:, 0], period=360), ring[:, 1].clip(-90, 90)])
     if abs(ring[-1, 0] - ring[0, 0]) > 180:  # it goes round a pole
         pole = np.copysign(90, ring[0, 1])
         ring = np.vstack([ring, (ring[-1, 0], pole), (ring[0, 0], pole)])
     else:
-        ring = ring[::STEPS]
+        ring = ring[::steps]
     ring[:, 0] -= 360 * np.floor((ring[:, 0].min() + 180) / 360)
-    outline = shapely.Polygon(ring.round(DECIMALS))
+    outline = polygons.mended(shapely.Polygon(ring.round(DECIMALS)))
     if outline.bounds[2] > 180:
-        west = shapely.Polygon((ring - (360, 0)).round(DECIMALS))
+        west = polygons.mended(shapely.Polygon((ring - (360, 0)).round(DECIMALS)))
         parts = shapely.get_parts(shapely.clip_by_rect([outline, west], -180, -90, 180, 90))
         outline = shapely.union_all(parts)
     return shapely.orient_polygons(outline)

@@ -4,6 +4,10 @@ import numpy as np
 
 #: A box's corners in its own frame, clockwise on the screen, in shares of its width and height.
 AROUND = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
+#: A piece is small with less than this share of the area of the largest.
+SMALL_PIECE = 0.3
+#: It is a strip if it spans this share of the others' length.
+STRIP = 0.7
 
 
 def from_centres(centre: np.ndarray, extent: np.ndarray, angle: np.ndarray) -> np.ndarray:
@@ -38,6 +42,26 @@ def around(points: np.ndarray) -> np.ndarray:
 
     # OpenCV works in float32, which far from the origin is too coarse.
     return cv2.boxPoints(cv2.minAreaRect((points - points[0]).astype("f4"))) + points[0]
+
+
+def around_pieces(pieces: list[np.ndarray], areas: np.ndarray) -> np.ndarray:
+    """The box of an object, (4, 2), from the (M, 2) outlines of its pieces.
+
+    The box that a detector puts on a mere tip may lie at any angle, so a small piece only
+    lengthens the box of the large ones.
+    """
+    large = areas >= SMALL_PIECE * areas.max()
+    corners = around(np.vstack([piece for piece, kept in zip(pieces, large, strict=True) if kept]))
+    axes = corners[[1, 3]] - corners[0]
+    low, high = np.zeros(2), np.ones(2)
+    along = int(np.hypot(*axes.T).argmax())
+    for row in (~large).nonzero()[0]:
+        shares = (pieces[row] - corners[0]) @ np.linalg.pinv(axes)
+        # A strip along the whole of the long side widens the box instead.
+        axis = 1 - along if np.ptp(shares[:, along]) > STRIP else along
+        low[axis] = min(low[axis], shares[:, axis].min())
+        high[axis] = max(high[axis], shares[:, axis].max())
+    return corners[0] + from_boxes(np.concatenate([low, high])) @ axes
 
 
 def mean(corners: np.ndarray, weights: np.ndarray) -> np.ndarray:

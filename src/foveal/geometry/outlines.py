@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 Rings = list[np.ndarray]
 
 #: An outline may stray this many pixels from its mask, to be rid of the steps on a slope.
-TOLERANCE = 0.75
+TOLERANCE = 1.0
 #: For a small mask the limit is this share of its shorter side.
 RELATIVE_TOLERANCE = 0.04
 #: Points are given to OpenCV in fixed point, with this many bits after it.

@@ -16,7 +16,14 @@ Polygon = Any
 
 def of_rings(rings: Rings) -> Polygon:
     parts = [shapely.polygons(ring) for ring in rings]
-    return _mended(parts[0] if len(parts) == 1 else shapely.MultiPolygon(parts))
+    return mended(parts[0] if len(parts) == 1 else shapely.MultiPolygon(parts))
+
+
+def of_each(masks: Sequence[Rings]) -> np.ndarray:
+    """(N,) polygons."""
+    shapes = np.full(len(masks), None)
+    shapes[:] = [of_rings(rings) for rings in masks]
+    return shapes
 
 
 def of_corners(corners: np.ndarray) -> np.ndarray:
@@ -52,6 +59,12 @@ def united(parts: Sequence[Rings]) -> Rings:
     return to_rings(shapely.union_all([of_rings(rings) for rings in parts]))
 
 
+def in_steps(rings: Rings, longest: float) -> Rings:
+    """With points added along their sides, which can then follow a warp."""
+    lines = shapely.segmentize([shapely.linearrings(ring) for ring in rings], longest)
+    return [shapely.get_coordinates(line)[:-1] for line in lines]
+
+
 def clip(rings: Rings, window: ArrayLike) -> Rings:
     return to_rings(of_rings(rings) & shapely.box(*np.asarray(window)))
 
@@ -69,6 +82,14 @@ def iou(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return shared / np.maximum(shapely.area(a) + shapely.area(b) - shared, 1e-12)
 
 
+def mended(shape: Polygon) -> Polygon:
+    """What an odd number of its rings surround."""
+    if shape.is_valid:
+        return shape
+    valid = shapely.make_valid(shape)
+    return valid if valid.geom_type.endswith("Polygon") else valid.buffer(0)
+
+
 def _parts(shape: Polygon) -> list[Rings]:
     """Each is its outer ring and then its holes, which run the other way round."""
     parts = shapely.get_parts(shapely.get_parts(shapely.orient_polygons(shape)))
@@ -76,11 +97,3 @@ def _parts(shape: Polygon) -> list[Rings]:
         [shapely.get_coordinates(ring)[:-1] for ring in shapely.get_rings(part)]
         for part in parts[shapely.area(parts) > 0]
     ]
-
-
-def _mended(shape: Polygon) -> Polygon:
-    """What an odd number of rings surround."""
-    if shape.is_valid:
-        return shape
-    mended = shapely.make_valid(shape)
-    return mended if mended.geom_type.endswith("Polygon") else mended.buffer(0)

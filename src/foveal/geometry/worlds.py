@@ -12,13 +12,16 @@ from foveal.geometry import boxes, sphere
 from foveal.geometry.boxes import Size, Window
 from foveal.geometry.cube import Atlas, FaceGrid, TangentPlane
 from foveal.geometry.grid import Grid
+from foveal.geometry.outlines import Rings
 from foveal.geometry.sphere import Equirectangular
-from foveal.geometry.transforms import Transform
+from foveal.geometry.transforms import Plane, Transform
 
 #: See `Scene.valid`.
 Validity = Callable[[Window, Size], np.ndarray | None]
 #: See `Raster`.
 MOST_CELLS = 40_000
+#: An outline on a sphere has a point at least every so many radians.
+RING_STEP = 0.02
 
 
 class World(Protocol):
@@ -40,6 +43,12 @@ class World(Protocol):
 
     def from_image(self, points: np.ndarray) -> np.ndarray:
         """(N, 2) pixels of the image, as points of the world."""
+
+    def points_to_image(self, plane: Plane, points: np.ndarray, box: np.ndarray) -> np.ndarray:
+        """(N, 2) points of a plane in pixels of the image, on the same side of a seam as a box."""
+
+    def rings_to_image(self, plane: Plane, rings: Rings, box: np.ndarray) -> Rings:
+        """The same for an outline, whose sides may bend on the way."""
 
 
 class FlatWorld:
@@ -63,6 +72,12 @@ class FlatWorld:
 
     def from_image(self, points: np.ndarray) -> np.ndarray:
         return points
+
+    def points_to_image(self, plane: Plane, points: np.ndarray, box: np.ndarray) -> np.ndarray:
+        return points
+
+    def rings_to_image(self, plane: Plane, rings: Rings, box: np.ndarray) -> Rings:
+        return [ring.astype(float).clip(0, self.size) for ring in rings]
 
 
 class SphereWorld:
@@ -109,6 +124,31 @@ class SphereWorld:
         x, y = (points / self.size).T
         yaw, pitch = left + x * (right - left), top + y * (bottom - top)
         return self._atlas.points(self._image.directions(yaw, pitch))
+
+    def points_to_image(self, plane: Plane, points: np.ndarray, box: np.ndarray) -> np.ndarray:
+        assert isinstance(plane, TangentPlane)
+        placed = np.transpose(self._image.pixels(*self._image.angles(plane.directions(points))))
+        turn = 2 * np.pi * self._image.focal
+        placed[:, 0] -= turn * np.rint((placed[:, 0] - boxes.centres(box)[0]) / turn)
+        return placed
+
+    def rings_to_image(self, plane: Plane, rings: Rings, box: np.ndarray) -> Rings:
+        from foveal.geometry import polygons
+
+        stepped = polygons.in_steps(rings, self._atlas.focal * RING_STEP)
+        return [self._closed(self.points_to_image(plane, ring, box)) for ring in stepped]
+
+    def _closed(self, ring: np.ndarray) -> np.ndarray:
+        """A ring around a pole crosses the whole image, and is closed along its top or bottom."""
+        turn = 2 * np.pi * self._image.focal
+        jumps = np.rint((ring[:, 0] - np.roll(ring[:, 0], 1)) / turn)
+        if not jumps.sum():
+            return ring
+        ring = np.roll(ring, -np.abs(jumps).argmax(), axis=0)
+        pole = 0 if ring[:, 1].mean() < self.size[1] / 2 else self.size[1]
+        first, last = (0, self.size[0]) if jumps.sum() < 0 else (self.size[0], 0)
+        edges = [(last, ring[-1, 1]), (last, pole), (first, pole), (first, ring[0, 1])]
+        return np.vstack([ring, edges])
 
 
 class Raster:

@@ -46,6 +46,7 @@ COCO_OPENING = b'[\n{"image_id": ', b"[\n]\n"
 FORMATS = {
     "json": Format("result_json", ".json"),
     "picture": Format("picture", PICTURE, opening=b"\xff\xd8"),
+    "windows": Format("windows", ".windows" + PICTURE, opening=b"\xff\xd8"),
     "html": Format("replay", ".html", "index.html", b"<!doctype html><!--foveal-->"),
     "animation": Format("replay.movie", ANIMATION, opening=b"GIF8"),
     "coco": Format("coco", ".coco.json", "foveal.coco.json", COCO_OPENING, table=True),

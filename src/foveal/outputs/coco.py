@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from foveal.core.record import Objects
 from foveal.detectors.names import COCO_IDS
 from foveal.errors import UsageError
 from foveal.labelled.coco import CocoFile, find_files
@@ -79,7 +80,8 @@ def _entries(collection: Collection, index: "_Index") -> Iterator[dict[str, Any]
         ids = collection.ids or index.add(subject)
         if collection.ids:
             collection.ids.check(subject)
-        for label, confidence, (x0, y0, x1, y1) in subject.rows():
+        rows = zip(subject.rows(), _segmentations(subject.run.objects), strict=True)
+        for (label, confidence, (x0, y0, x1, y1)), segmentation in rows:
             image, category = ids.images.get(subject.image), ids.category(label)
             if image is not None and category is not None:
                 bbox = [x0, y0, round(x1 - x0, 2), round(y1 - y0, 2)]
@@ -88,7 +90,20 @@ def _entries(collection: Collection, index: "_Index") -> Iterator[dict[str, Any]
                     "category_id": category,
                     "bbox": bbox,
                     "score": confidence,
+                    **segmentation,
                 }
+
+
+def _segmentations(objects: Objects) -> Iterator[dict[str, Any]]:
+    """COCO's polygons add up, so a hole is joined to the ring around it."""
+    if not objects.shaped:
+        yield from [{}] * len(objects)
+        return
+    from foveal.geometry import polygons
+
+    for shape in polygons.of_rows(objects.xyxy, objects.corners, objects.polygons):
+        rings = polygons.without_holes(shape)
+        yield {"segmentation": [ring.round(2).ravel().tolist() for ring in rings]}
 
 
 class _Index:

@@ -1,4 +1,4 @@
-"""GeoJSON (RFC 7946): each box as a polygon of WGS 84 longitudes and latitudes."""
+"""GeoJSON (RFC 7946): each box or mask as a polygon of WGS 84 longitudes and latitudes."""
 
 import json
 from pathlib import Path
@@ -18,7 +18,10 @@ def write(subject: Subject, path: Path) -> None:
     rows = subject.rows()
     try:
         ground = read_ground(subject.source)
-        outlines = ground.outlines(np.array([box for _, _, box in rows])) if rows else []
+        if rows and subject.run.objects.shaped:
+            outlines = ground.shapes(subject.run.objects.outlines())
+        else:
+            outlines = ground.outlines(np.array([box for _, _, box in rows])) if rows else []
     except InputError as error:
         raise InputError(f"{error} So {subject.image} gets no GeoJSON.") from error
     features = [

@@ -13,6 +13,7 @@ from foveal.core.gazes import AnyGaze, FixatedGaze, Gaze, SphereGaze
 from foveal.core.record import Look, Objects, Run
 from foveal.errors import InputError, UsageError
 from foveal.explorer import Explorer
+from foveal.geometry import oriented, outlines
 from foveal.outputs.result_schema import (
     FORMAT,
     Header,
@@ -137,7 +138,20 @@ def _stored_objects(subject: Subject) -> list[StoredObject]:
             entry.yaw, entry.pitch, width, height = angles
             entry.angular_size = width, height
         entries.append(entry)
+    for name, column in _stored_shapes(objects).items():
+        for entry, shape in zip(entries, column, strict=True):
+            setattr(entry, name, shape)
     return entries
+
+
+def _stored_shapes(found: Objects | Detections) -> dict[str, Any]:
+    """Those that it has, by name, with an entry for each row."""
+    shapes: dict[str, Any] = {}
+    if found.corners is not None:
+        shapes["corners"] = found.corners.astype(float).round(2).tolist()
+    if found.polygons is not None:
+        shapes["polygons"] = list(map(outlines.as_lists, found.polygons))
+    return shapes
 
 
 def _stored_look(look: Look, vocabularies: list[tuple[str, ...]]) -> StoredLook:
@@ -148,6 +162,7 @@ def _stored_look(look: Look, vocabularies: list[tuple[str, ...]]) -> StoredLook:
         partial=found.partial,
         xyxy=found.xyxy.astype(float).round(2).tolist(),
         scores=_sparse(found.scores, WEAKEST_CUE / 2),
+        **_stored_shapes(found),
     )
     return StoredLook(call=look.call, **plain(vars(look.gaze)), detections=detections)
 
@@ -166,7 +181,15 @@ def _run(stored: StoredResult) -> Run:
         gaze, found = _gaze(entry), entry.detections
         names = stored.detector_classes[found.classes]
         scores = _dense(found.scores, len(names))
-        detections = Detections(found.xyxy, scores, names, found.exclusive, found.partial)
+        detections = Detections(
+            found.xyxy,
+            scores,
+            names,
+            found.exclusive,
+            found.partial,
+            corners=found.corners,
+            polygons=found.polygons,
+        )
         call = index if entry.call is None else entry.call
         looks.append(Look(gaze, detections, retina.locate(gaze), call))
     ending = tuple(looks), stored.stopped, stored.expected_missed, stored.seen_sharply
@@ -194,7 +217,7 @@ def _gaze(entry: StoredLook) -> AnyGaze:
 
 
 def _objects(stored: StoredResult) -> Objects:
-    """A label that was edited may be of a new class."""
+    """A label that was edited may be of a new class, and an added object may have no shape."""
     entries = stored.objects
     shares = [entry.distribution or {entry.label: 1.0} for entry in entries]
     labels = [entry.label for entry in entries]
@@ -203,14 +226,24 @@ def _objects(stored: StoredResult) -> Objects:
     angles = None
     if "panorama" in stored.method:
         angles = np.array([(e.yaw, e.pitch, *(e.angular_size or ())) for e in entries], float)
+    xyxy = np.array([entry.xyxy for entry in entries], float).reshape(-1, 4)
+    carriers: list[Any] = [*entries, *(look.detections for look in stored.looks)]
+    corners = polygons = None
+    if any(carrier.corners is not None for carrier in carriers):
+        upright = zip(entries, oriented.from_boxes(xyxy).tolist(), strict=True)
+        corners = np.array([e.corners or box for e, box in upright], float).reshape(-1, 4, 2)
+    if any(carrier.polygons is not None for carrier in carriers):
+        polygons = [[np.array(ring, float) for ring in entry.polygons or ()] for entry in entries]
     return Objects(
-        xyxy=np.array([entry.xyxy for entry in entries], float).reshape(-1, 4),
+        xyxy=xyxy,
         labels=labels,
         confidence=np.array([entry.confidence for entry in entries], float),
         distribution=_dense([[(column[k], row[k]) for k in row] for row in shares], len(names)),
         names=names,
         looks=[tuple(entry.looks or ()) for entry in entries],
         angles=None if angles is None else angles.reshape(-1, 4),
+        corners=corners,
+        polygons=polygons,
     )
 
 

@@ -21,6 +21,9 @@ Index = Annotated[int, Meta(ge=0)]
 Length = Annotated[int, Meta(ge=1)]
 Side = Annotated[int, Meta(ge=32)]
 Box = tuple[Number, Number, Number, Number]
+Point = tuple[Number, Number]
+Corners = tuple[Point, Point, Point, Point]
+Outline = list[Annotated[list[Point], Meta(min_length=3)]]
 
 
 class Entry(Struct, kw_only=True, omit_defaults=True):
@@ -38,6 +41,8 @@ class StoredObject(Entry, kw_only=True):
     confidence: Share
     distribution: dict[str, Share] | None = None
     looks: list[Index] | None = None
+    corners: Corners | None = None
+    polygons: Outline | None = None
 
     def __post_init__(self) -> None:
         x0, y0, x1, y1 = self.xyxy
@@ -50,6 +55,7 @@ class StoredDetections(Entry, kw_only=True):
     Attributes:
         classes: an index of the result's `detector_classes`.
         scores: for each box, pairs of a class's index and its score.
+        corners, polygons: for each box, if the detector gave them.
     """
 
     classes: Index
@@ -57,8 +63,12 @@ class StoredDetections(Entry, kw_only=True):
     partial: bool
     xyxy: list[Box]
     scores: list[list[tuple[Index, Share]]]
+    corners: list[Corners] | None = None
+    polygons: list[Outline] | None = None
 
     def __post_init__(self) -> None:
+        if any(x is not None and len(x) != len(self.xyxy) for x in (self.corners, self.polygons)):
+            raise ValueError("`corners` and `polygons` need an entry for each box")
         if len(self.xyxy) != len(self.scores):
             raise ValueError("`xyxy` and `scores` must be of one length")
 

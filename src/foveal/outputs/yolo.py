@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from foveal.errors import InputError
-from foveal.geometry import boxes
+from foveal.geometry import boxes, outlines
 from foveal.outputs.subject import Collection, Subject
 from foveal.sources.listing import SUFFIXES
 from foveal.storage import receipts
@@ -80,11 +80,27 @@ def _write_listing(listing: Path, names: list[str]) -> None:
 def _rows(subject: Subject, names: list[str]) -> str:
     numbers = {label: names.index(_line(label)) for label in set(subject.run.objects.labels)}
     lines = []
-    for label, _, box in subject.rows():
-        shares = np.divide(box, np.tile(subject.run.size, 2))
-        shape = " ".join(f"{x:.7f}" for x in (*boxes.centres(shares), *boxes.sides(shares)))
-        lines.append(f"{numbers[label]} {shape}\n")
+    for label, points in zip(subject.run.objects.labels, _points(subject), strict=True):
+        lines.append(f"{numbers[label]} {' '.join(f'{x:.7f}' for x in points.ravel())}\n")
     return "".join(lines)
+
+
+def _points(subject: Subject) -> list[np.ndarray]:
+    """In shares of the image: each object's outline, its four corners, or its centre and size."""
+    objects, size = subject.run.objects, subject.run.size
+    if objects.polygons is not None:
+        from foveal.geometry import polygons
+
+        shapes = polygons.of_rows(objects.xyxy, objects.corners, objects.polygons)
+        rings = [
+            polygons.without_holes(x) or own
+            for x, own in zip(shapes, objects.outlines(), strict=True)
+        ]
+        return [(outlines.single_ring(own) / size).clip(0, 1) for own in rings]
+    if objects.corners is not None:  # trainers drop an image that has a corner outside it
+        return list((objects.corners / size).clip(0, 1))
+    shares = (np.divide(box, np.tile(size, 2)) for _, _, box in subject.rows())
+    return [np.array([boxes.centres(box), boxes.sides(box)]) for box in shares]
 
 
 def _line(label: str) -> str:

@@ -1,7 +1,7 @@
 """Deciding which boxes show the same object."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,18 +26,22 @@ class Extents:
         cut: (N, 4) the sides at which a view's edge truncated it, so that it may go on.
         error: (N,) how far off its sides may be, for having been seen coarsely.
         scores: (N, K) by class.
+        shapes: (N, 2), if the detector gives shapes: the polygon of each, and for a piece that of
+            the place where it was seen. Either may be None.
     """
 
     xyxy: np.ndarray
     cut: np.ndarray
     error: np.ndarray
     scores: np.ndarray
+    shapes: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.xyxy)
 
     def __getitem__(self, rows: np.ndarray) -> "Extents":
-        return Extents(*(column.take(rows, axis=0) for column in vars(self).values()))
+        columns = (column for column in vars(self).values() if column is not None)
+        return Extents(*(column.take(rows, axis=0) for column in columns))
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,7 @@ class Pairs:
             whole, and with both widened by the larger error.
         a_inside, b_inside: the share of each that lies in the other.
         likeness: the Bhattacharyya coefficient of their class distributions.
+        shaped: whether the overlaps are those of their shapes; see `tracking.shapes`.
     """
 
     a: np.ndarray
@@ -58,6 +63,7 @@ class Pairs:
     a_inside: np.ndarray
     b_inside: np.ndarray
     likeness: np.ndarray
+    shaped: np.ndarray
 
     def __getitem__(self, rows: np.ndarray) -> "Pairs":
         return Pairs(*(column[rows] for column in vars(self).values()))
@@ -69,6 +75,16 @@ class Pairs:
 
 def compare(a: Extents, b: Extents, i: np.ndarray, j: np.ndarray, least: float = 0) -> Pairs:
     """Rows `i` of `a` with rows `j` of `b`, less the pairs that agree no more than `least`."""
+    if a.shapes is None or b.shapes is None:
+        return _compare_boxes(a, b, i, j, least)
+    from foveal.tracking import shapes
+
+    pairs = _compare_boxes(a, b, i, j, 0)
+    shapes.refine(pairs, a, b, least)
+    return pairs[pairs.agreement > least]
+
+
+def _compare_boxes(a: Extents, b: Extents, i: np.ndarray, j: np.ndarray, least: float) -> Pairs:
     widening = np.maximum(a.error[i], b.error[j])[:, None] * OUTWARD
     first, second = a.xyxy.take(i, axis=0) + widening, b.xyxy.take(j, axis=0) + widening
     shared = boxes.shared_area(first, second)
@@ -81,7 +97,7 @@ def compare(a: Extents, b: Extents, i: np.ndarray, j: np.ndarray, least: float =
     totals = own.sum(axis=1, dtype=float) * theirs.sum(axis=1)
     likeness = np.einsum("ij,ij->i", np.sqrt(own), np.sqrt(theirs)) / np.sqrt(totals)
     a_inside, b_inside = (shared / boxes.areas(xyxy)[kept] for xyxy in (first, second))
-    return Pairs(i, j, shared / union[kept], a_inside, b_inside, likeness)
+    return Pairs(i, j, shared / union[kept], a_inside, b_inside, likeness, np.zeros(len(i), bool))
 
 
 def agreeing(a: Extents, b: Extents, least: tuple[float, float]) -> Pairs:
@@ -94,6 +110,8 @@ def agreeing(a: Extents, b: Extents, least: tuple[float, float]) -> Pairs:
 
 def distinct(seen: Extents, strength: np.ndarray) -> np.ndarray:
     """Non-maximum suppression: the rows that duplicate no stronger box which is itself kept."""
+    if seen.shapes is not None:  # one view saw them all, so its pieces compare as wholes do
+        seen = replace(seen, shapes=np.where([True, False], seen.shapes, np.array(None)))
     order, kept = np.argsort(-strength, kind="stable"), np.zeros(0, int)
     for start in range(0, len(order), BATCH):
         rows = order[start : start + BATCH]

@@ -47,6 +47,7 @@ def measure(tracks: Tracks, plane: Plane, windows: list[np.ndarray]) -> None:
         duplicate[i[((rival_rank[j] > rank[i]) | tie) & pairs.agree(DUPLICATE)]] = 1
         # A cut box inside one of its class that goes on past the cut, such as one bar of a frame.
         maybe = cut[i] & (pairs.likeness > pieces.SAME_CLASS) & (2 * rival[j] > rank[i])
+        maybe &= ~pairs.shaped | (pairs.a_inside > INSIDE)
         i, j = i[maybe], j[maybe]
         duplicate[i[pieces.is_part(replace(own[i], cut=open_sides[i]), theirs[j])]] = 1
     tracks.overlap[ids], tracks.inside[ids] = overlap, inside

@@ -1,6 +1,7 @@
 """Taking a look's boxes into the tracks. All of it happens in that look's plane."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,8 +16,6 @@ from foveal.tracking.tracks import Tracks, box_error
 
 #: A box needs this score in a wanted class to start or join a track. Weaker ones are mere noise.
 WEAKEST_SIGHTING = 0.004
-#: A side within this many pixels of the view's edge may have been cut by it.
-EDGE = 3.5
 #: The weight of a cut box beside a whole one, as a detector scores a piece erratically.
 CUT_WEIGHT = 0.15
 #: A look can miss an object only if it held more than this share of it.
@@ -34,7 +33,8 @@ class Fuser:
 
     def __init__(self, weight: Callable[[np.ndarray], np.ndarray]) -> None:
         self._weight, self._tracks = weight, Tracks()
-        self._views: list[Transform] = []
+        #: Those taken in, as `Tracks.sources` numbers them.
+        self.looks: list[Look] = []
         self._balls = np.zeros((256, 4))
         #: By plane, the windows in which crowding has to be worked out again.
         self._disturbed: dict[Plane, list[np.ndarray]] = {}
@@ -54,6 +54,10 @@ class Fuser:
         rows, seen = _sightings(look, scores, wanted)
         score = seen.scores[:, :wanted].max(axis=1, initial=0)
         tracks.add(0, scores.shape[1])
+        if seen.shapes is not None and not tracks.shapes:
+            from foveal.tracking.shapes import TrackShapes
+
+            tracks.shapes = TrackShapes()
         near = tracks.near(view.plane, view.window + OUTWARD)
         known, side_weight = tracks.extents(near, view.plane)
         before = tracks.xyxy[near]
@@ -78,20 +82,23 @@ class Fuser:
             partial = tracks.wholes[ids] == 0
             pull = self._add_scores(view, ids, seen, wanted, old) * np.sqrt(score)
             self._move(view.plane, ids, *_fused(past, old_weight, partial, seen, pull))
+            if tracks.shapes and seen.shapes is not None:
+                tracks.shapes.add(ids, seen, view.plane, pull * view.zoom)
             tracks.hidden_at[fresh] = np.sqrt(earlier * tracks.resolution[fresh])
             cut = seen.cut.any(axis=1) | (~new & ~old_weight.all(axis=1))
             self._stitch(view, ids[cut], seen[cut.nonzero()[0]], score[cut])
-        self._remember(view)
+        self._remember(look)
         if len(near) or len(fresh):
             reach = boxes.hull(np.vstack([known.xyxy, seen.xyxy]))
             self._disturbed.setdefault(view.plane, []).append(reach)
         return np.vstack([before, tracks.xyxy[near], tracks.xyxy[fresh]])
 
-    def _remember(self, view: Transform) -> None:
-        if len(self._views) == len(self._balls):
+    def _remember(self, look: Look) -> None:
+        view = look.transform
+        if len(self.looks) == len(self._balls):
             self._balls = np.vstack([self._balls, self._balls])
-        self._balls[len(self._views)] = view.plane.ball(view.window)
-        self._views.append(view)
+        self._balls[len(self.looks)] = view.plane.ball(view.window)
+        self.looks.append(look)
 
     def _count_misses(self, view: Transform, ids: np.ndarray, xyxy: np.ndarray) -> None:
         """A look that held most of an object and gave no box counts against it."""
@@ -113,9 +120,9 @@ class Fuser:
         if not len(ids):
             return
         world, _ = view.plane.lift(xyxy, xyxy)
-        balls, (*centre, radius) = self._balls[: len(self._views)], view.plane.ball(view.window)
+        balls, (*centre, radius) = self._balls[: len(self.looks)], view.plane.ball(view.window)
         close = ((balls[:, :3] - centre) ** 2).sum(axis=1) < (balls[:, 3] + radius) ** 2
-        for earlier in (self._views[index] for index in close.nonzero()[0]):
+        for earlier in (self.looks[index].transform for index in close.nonzero()[0]):
             if len(rows := earlier.plane.near(world, earlier.window)):
                 placed, _ = earlier.plane.project(world[rows], world[rows])
                 self._count_misses(earlier, ids[rows], placed)
@@ -184,6 +191,8 @@ class Fuser:
                 tracks.wholes[near[kept]] += tracks.wholes[near[joined]]
                 tracks.parent[tracks.parent == near[joined]] = near[kept]
                 tracks.duplicate[near[joined]] = 1
+                if tracks.shapes:
+                    tracks.shapes.join(near[kept], near[joined])
 
 
 def _sightings(look: Look, scores: np.ndarray, wanted: int) -> tuple[np.ndarray, Extents]:
@@ -194,9 +203,13 @@ def _sightings(look: Look, scores: np.ndarray, wanted: int) -> tuple[np.ndarray,
     view, score = look.transform, scores[:, :wanted].max(axis=1, initial=0)
     rows = (score >= WEAKEST_SIGHTING).nonzero()[0]
     xyxy = look.detections.xyxy[rows]
-    cut = view.cuts & ((np.array([0, 0, *view.view_size]) - xyxy) * OUTWARD < EDGE)
+    cut = pieces.cut_sides(view, xyxy)
     placed = np.where(cut, view.window + OUTWARD / 2, view.to_plane(xyxy)).astype(np.float32)
     seen = Extents(placed, cut, np.zeros(len(rows), np.float32), scores[rows])
+    if look.detections.shaped:
+        from foveal.tracking import shapes
+
+        seen = replace(seen, shapes=shapes.of_sightings(look, rows, seen, score[rows]))
     kept = association.distinct(seen, score[rows] * np.where(cut.any(axis=1), 0.5, 1))
     seen.error[:] = box_error(np.array(view.zoom))
     return rows[kept], seen[kept]

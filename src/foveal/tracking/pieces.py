@@ -8,9 +8,12 @@ import numpy as np
 
 from foveal.geometry import boxes
 from foveal.geometry.boxes import OUTWARD
+from foveal.geometry.transforms import Transform
 from foveal.tracking import association
 from foveal.tracking.association import DUPLICATE, Extents
 
+#: A side within this many pixels of the view's edge may have been cut by it.
+EDGE = 3.5
 #: Two measurements of one side differ by up to this share of the box, besides their errors.
 SLACK = 0.08
 #: Pieces of one object are scored alike, to within this factor, and have this likeness of class.
@@ -19,6 +22,11 @@ ALIKE, SAME_CLASS = 2.5, 0.8
 STRONG = 0.3
 #: A coarse view may have put the sides of a whole this share of its size too far in.
 MARGIN = 0.01
+
+
+def cut_sides(view: Transform, xyxy: np.ndarray) -> np.ndarray:
+    """Of boxes in pixels of a view, the sides that its edge may have cut."""
+    return view.cuts & ((np.array([0, 0, *view.view_size]) - xyxy) * OUTWARD < EDGE)
 
 
 def outreach(a: Extents, b: Extents) -> np.ndarray:
@@ -55,13 +63,15 @@ def chained(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The rows of cut sightings, and of tracks never seen whole, that go on from one another.
 
-    Both must be strong, and long together. Small neighbours at a window's edge stay apart.
+    Both must be strong. Their shapes must fit, or else they must be long together, so that small
+    neighbours at a window's edge stay apart.
     """
     pairs = association.agreeing(seen, known, (0, 0))
     i, j = pairs.a, pairs.b
     piece, other = seen[i], known[j]
     span = np.maximum(piece.xyxy * OUTWARD, other.xyxy * OUTWARD) * OUTWARD
-    kept = (boxes.sides(span) > boxes.sides(window)).any(axis=1) & (pairs.likeness > SAME_CLASS)
+    long = (boxes.sides(span) > boxes.sides(window)).any(axis=1)
+    kept = np.where(pairs.shaped, pairs.agree(DUPLICATE), long) & (pairs.likeness > SAME_CLASS)
     kept &= (np.minimum(score[i], known_score[j]) > STRONG) & _alike(score[i], known_score[j])
     kept &= goes_on(piece, other) | goes_on(other, piece)
     return i[kept], j[kept]

@@ -1,9 +1,14 @@
 """The store of tracks."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from foveal.geometry.transforms import Plane
 from foveal.tracking.association import Extents
+
+if TYPE_CHECKING:
+    from foveal.tracking.shapes import TrackShapes
 
 
 class Tracks:
@@ -63,6 +68,8 @@ class Tracks:
         vars(self).update(self._spare)
         #: For each look, the track of each of its boxes, or −1.
         self.assignments: list[np.ndarray] = []
+        #: From the first look on that has any.
+        self.shapes: TrackShapes | None = None
 
     def __len__(self) -> int:
         return len(self.xyxy)
@@ -90,7 +97,8 @@ class Tracks:
         """As they lie in a plane, and the weights of their sides there."""
         xyxy, weights = plane.project(self.xyxy.take(ids, 0), self.side_weight.take(ids, 0))
         error = box_error(self.located_at[ids])
-        return Extents(xyxy, weights == 0, error, self.scores.take(ids, 0)), weights
+        shapes = self.shapes.of(ids, plane) if self.shapes else None
+        return Extents(xyxy, weights == 0, error, self.scores.take(ids, 0), shapes), weights
 
     def strength(self, ids: np.ndarray) -> np.ndarray:
         """The weighted mean score over all looks that held each, a miss scoring zero."""

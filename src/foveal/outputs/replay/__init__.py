@@ -15,6 +15,7 @@ from foveal.outputs.replay.document import framed as framed
 from foveal.outputs.replay.history import History
 from foveal.outputs.replay.image_store import ImageStore
 from foveal.outputs.replay.index import write_all as write_all
+from foveal.outputs.replay.shapes import shapes_of
 from foveal.outputs.replay.sightings import sightings_of
 from foveal.outputs.replay.track_history import TrackState
 from foveal.outputs.subject import Subject
@@ -55,7 +56,7 @@ def page(subject: Subject, budget: int | None = None) -> str:
     """
     run, scene = subject.run, subject.pixels()
     history = History.of(subject)
-    data = document.pack(_data(history))
+    data = document.pack(_data(history) | {"shapes": shapes_of(run.objects)})
     budget = budget or min(BYTES + BYTES_A_CALL * len(history.calls), MOST_BYTES)
     spare = max(budget - FRAME_BYTES - len(data), PICTURE_SHARE * budget)
     images = ImageStore(run.objects, scene, history, spare * 3 / 4)  # as base 64

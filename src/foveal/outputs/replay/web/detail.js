@@ -30,7 +30,7 @@ class Detail {
     const canvas = $("crop"), pen = surface(canvas);
     const camera = new Camera(canvas.clientWidth, canvas.clientHeight, track.frame);
     this.images.drawAround(pen, camera);
-    outline(pen, pathOf(camera.rectangle(box)), this.replay.colours[label], 1.5);
+    drawObject(pen, track, camera.rectangle(box), this.replay.colours[label], 1.5);
     const [x, y] = box.map((side) => Math.round(side));
     const zooms = track.states.filter(({ seen }) => seen)
       .map((state) => sharpestLook(this.replay.calls[state.step], state.box)?.zoom ?? 0);

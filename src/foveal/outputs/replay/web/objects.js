@@ -19,9 +19,9 @@ function countByClass(states) {
 
 /** One object through the run; see track_history.py. */
 class TrackHistory {
-  /** `sightings` has the detector's own scores on it, by step; see sightings.py. */
-  constructor(states, sightings, { size, wraps }) {
-    this.sightings = sightings;
+  /** `sightings` has the detector's own scores on it, by step; see sightings.py and shapes.py. */
+  constructor(states, sightings, shape, { size, wraps }) {
+    Object.assign(this, { sightings, shape });
     this.states = states.map(([step, confidence, seen, label, box, shares]) => (
       { step, confidence, seen, label, box, shares, track: this }));
     const { box } = this.states.at(-1);
@@ -50,7 +50,7 @@ class Replay {
     Object.assign(this, data);
     this.bounds = [0, 0, ...data.size];
     this.least = data.threshold;
-    this.tracks = data.objects.map((states, i) => new TrackHistory(states, data.sightings[i], data));
+    this.tracks = data.objects.map((states, i) => new TrackHistory(states, data.sightings[i], data.shapes[i], data));
     this.maps = Object.fromEntries(Object.entries(data.maps).map(([k, frames]) => [k, new Frames(frames)]));
   }
 

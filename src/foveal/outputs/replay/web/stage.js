@@ -1,4 +1,6 @@
 const FONT = "600 11.5px system-ui, sans-serif";
+/** As in shapes.py. */
+const SHAPE_STEPS = 200;
 /** As in maps.py. */
 const SHARE_LEVELS = 50;
 
@@ -15,6 +17,23 @@ function pathOf(rectangle) {
   const path = new Path2D();
   path.rect(...rectangle);
   return path;
+}
+
+/** Outlines an object in a rectangle: by its mask or oriented box, lightly filled, if it has one. */
+function drawObject(pen, { shape }, rectangle, colour, width, dashes) {
+  if (!shape) return outline(pen, pathOf(rectangle), colour, width, dashes);
+  const [left, top, wide, high] = rectangle, path = new Path2D();
+  for (const ring of shape) {
+    const points = ring.map(([x, y]) => [left + (x * wide) / SHAPE_STEPS, top + (y * high) / SHAPE_STEPS]);
+    path.moveTo(...points[0]);
+    for (const point of points) path.lineTo(...point);
+    path.closePath();
+  }
+  pen.save();
+  Object.assign(pen, { fillStyle: colour, globalAlpha: 0.18 }).fill(path, "evenodd");
+  Object.assign(pen, { globalAlpha: 1, lineJoin: "round" });
+  outline(pen, path, colour, width, dashes);
+  pen.restore();
 }
 
 /** Writes labels above or below rectangles, where they hide neither each other nor small boxes. */
@@ -66,8 +85,8 @@ class Stage {
     const objects = on("objects") ? drawn.filter(({ box }) => overlap(box, visible)) : [];
     const places = objects.map(({ box }) => camera.rectangle(box, 4));
     const crowded = objects.length > 150;
-    objects.forEach(({ label, confidence }, i) => {
-      outline(pen, pathOf(places[i]), colours[label], crowded ? 1 : 1.75, confidence < threshold ? [3, 3] : []);
+    objects.forEach(({ label, confidence, track }, i) => {
+      drawObject(pen, track, places[i], colours[label], crowded ? 1 : 1.75, confidence < threshold ? [3, 3] : []);
     });
     const chosen = selected?.at(step);
     if (chosen) {
