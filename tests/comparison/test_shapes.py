@@ -67,4 +67,4 @@ def test_a_comparison_scores_by_shape(tmp_path, shape, kind, mirrored, ap50):
     (tmp_path / "annotations.json").write_text(json.dumps(listed | {"annotations": labels}))
     comparison = foveal.compare(tmp_path, detector=detector(shape), tile=480, merge="nms", looks=1)
     assert comparison.as_dict()["compared_by"] == kind
-    assert [round(each.ap50) for each in comparison.methods[:2]] == [ap50] * 2
+    assert [round(each.ap50) for each in comparison.methods] == [ap50] * 4
