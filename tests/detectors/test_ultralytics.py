@@ -74,7 +74,9 @@ def check_shapes(found, result, own, view):
     shared = either = 0
     for row in own.conf.argsort(descending=True)[:10].tolist():
         apart = np.abs(found.xyxy.clip(0, limit) - own.xyxy[row].numpy().clip(0, limit))
-        ours = apart.max(axis=1).argmin()
+        # Random boxes often cover the whole view, and then only their scores tell them apart.
+        unlike = np.abs(found.scores[:, int(own.cls[row])] - float(own.conf[row]))
+        ours = np.where(apart.max(axis=1) < 0.5, unlike, 1).argmin()
         if result.obb is None:
             mask = outlines.fill(found.polygons[ours], (0, 0, *size), size) > 127
             theirs = result.masks.data[row].numpy() > 0

@@ -36,8 +36,8 @@ def calibrate(
 ) -> Calibration:
     """Fit a retina's models to a detector and a kind of image.
 
-    It uses the folder's COCO or YOLO labels if it has any. Otherwise the fit is model-labelled:
-    the detector's own sharpest looks stand in for labels.
+    It uses the folder's COCO, YOLO or DOTA labels if it has any. Otherwise the fit is model-
+    labelled: the detector's own sharpest looks stand in for labels.
 
     Args:
         retina: its name, with any settings.

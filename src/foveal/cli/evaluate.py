@@ -37,7 +37,7 @@ from foveal.errors import UsageError
 def evaluate(
     folder: Path, out: Path, detector: str, calibration: Path | None, cache: bool, **settings: Any
 ) -> None:
-    """Print and plot AP, AP50 and F1 after each call, on images with COCO or YOLO labels.
+    """Print and plot AP, AP50 and F1 after each call, on images with COCO, YOLO or DOTA labels.
 
     AP reads the 500 most confident boxes of each image.
     """

@@ -8,7 +8,7 @@ import numpy as np
 
 from foveal.errors import InputError
 from foveal.geometry import outlines
-from foveal.geometry.boxes import OUTWARD, Size, Window
+from foveal.geometry.boxes import Size, Window
 from foveal.geometry.outlines import Rings
 
 #: A box that scores less in every class keeps no mask. It is a cue, and seldom becomes an object.
@@ -87,11 +87,13 @@ class Masks(Sequence[Rings]):
 
 def _within(source: MaskSource, window: Window) -> Rings:
     rings = source() if callable(source) else source
-    if rings and ((outlines.bounds(rings) - window) * OUTWARD > 0).any():
+    size = np.subtract(window[2:], window[:2])
+    rings = [ring - np.array(window[:2], np.float32) for ring in rings]
+    if any(ring.min() < 0 or (ring > size).any() for ring in rings):
         from foveal.geometry import polygons
 
-        rings = polygons.clip(rings, window)
-    return [(ring - window[:2]).round(2).astype(np.float32) for ring in rings]
+        rings = polygons.clip(rings, (0, 0, *size))
+    return [ring.round(2).astype(np.float32, copy=False) for ring in rings]
 
 
 def _checked(entry: Any) -> Rings:

@@ -170,7 +170,7 @@ def evaluate(
     detect = load_detector(detector)
     fitted = Pipeline(detect, **options).calibration if options.get("calibration") else None
     if not (labelled := labels_for(folder, detect, classes, fitted.aliases if fitted else ())):
-        raise InputError(f"{folder} has no COCO or YOLO labels to evaluate against.")
+        raise InputError(f"{folder} has no COCO, YOLO or DOTA labels to evaluate against.")
     count = len(labelled.images) if images is None else whole_number("images", images, 1)
     options |= {"detector": detect, "classes": labelled.classes, "looks": looks}
     scores = []

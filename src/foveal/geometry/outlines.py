@@ -36,6 +36,22 @@ def trace(mask: np.ndarray, origin: ArrayLike = (0, 0)) -> Rings:
     return rings
 
 
+def rough(rings: Rings, share: float) -> Rings:
+    """With few points, straying by up to this share of its thickness, and with no specks."""
+    import cv2
+
+    if not rings:
+        return []
+    areas = [cv2.contourArea(ring) for ring in rings]
+    length = sum(cv2.arcLength(ring, True) for ring in rings)
+    sizes = sorted(areas)
+    # The other rings may all be holes.
+    tolerance = share * 2 * max(sizes[-1] - sum(sizes[:-1]), 0) / max(length, 1e-9)
+    fewer = (cv2.approxPolyDP(ring, tolerance, True)[:, 0] for ring in rings)
+    least = (2 * tolerance) ** 2
+    return [x for x, area in zip(fewer, areas, strict=True) if len(x) >= 3 and area >= least]
+
+
 def fill(rings: Rings, window: ArrayLike, size: tuple[int, int]) -> np.ndarray:
     """How much of each pixel the outline covers, 0..255, in a window that is scaled to `size`."""
     import cv2

@@ -47,6 +47,8 @@ def of_rows(
 
 def to_rings(shape: Polygon) -> Rings:
     """The inverse of `of_rings`."""
+    if shape.geom_type == "Polygon" and not shapely.get_num_interior_rings(shape):
+        return [shapely.get_coordinates(shape)[:-1]] if shape.area else []
     return [ring for part in _parts(shape) for ring in part]
 
 
@@ -66,7 +68,7 @@ def in_steps(rings: Rings, longest: float) -> Rings:
 
 
 def clip(rings: Rings, window: ArrayLike) -> Rings:
-    return to_rings(of_rings(rings) & shapely.box(*np.asarray(window)))
+    return to_rings(shapely.clip_by_rect(of_rings(rings), *np.asarray(window).tolist()))
 
 
 def shared_area(a: np.ndarray, b: np.ndarray) -> np.ndarray:

@@ -7,20 +7,24 @@ import numpy as np
 import shapely
 
 from foveal.core.record import Look
-from foveal.geometry import boxes, polygons
+from foveal.geometry import boxes, outlines, polygons
 from foveal.geometry.boxes import OUTWARD
 from foveal.geometry.polygons import Polygon
 from foveal.geometry.transforms import Plane
-from foveal.tracking.association import Extents, Pairs
+from foveal.tracking.association import MATCH, Extents, Pairs
 
 #: A box that scores less is matched without its mask, which is then seldom a true one.
 WEAKEST_MASK = 0.1
+#: For matching, a mask may be off by this share of its thickness.
+ROUGHNESS = 0.15
 #: Two shapes that both fill this share of their boxes overlap much as the boxes do.
 FULL = 0.65
 #: Two measurements of one shape have about this share of the IoU that their boxes have.
 SHAPE_IOU = 0.7
 #: Boxes with less than this share of either in the other are apart, whatever their shapes.
 APART = 0.35
+#: The likeness of classes below which they are unlike.
+UNLIKE = 0.3
 #: Pieces from windows that abut are grown to meet, if they stop up to so many pixels short.
 SEAM = 3
 
@@ -33,7 +37,7 @@ def of_sightings(look: Look, rows: np.ndarray, seen: Extents, score: np.ndarray)
         shapes = polygons.of_corners(view.points_to_plane(found.corners[rows]))
     elif found.polygons is not None:
         strong = (score >= WEAKEST_MASK).nonzero()[0]
-        masks = [found.polygons[row] for row in rows[strong].tolist()]
+        masks = [outlines.rough(found.polygons[row], ROUGHNESS) for row in rows[strong].tolist()]
         shapes[strong] = shapely.transform(polygons.of_each(masks), view.points_to_plane)
     shapes[shapely.is_empty(shapes)] = None
     places = np.full(len(rows), None)
@@ -63,6 +67,8 @@ def refine(pairs: Pairs, a: Extents, b: Extents, least: float) -> None:
     full = areas >= FULL * boxes.areas(np.array([a.xyxy[i], b.xyxy[j]]))
     close = (pairs.agreement > least) & (np.maximum(pairs.a_inside, pairs.b_inside) > APART)
     doubtful = np.isfinite(areas).all(axis=0) & ~full.all(axis=0) & (close | cut.any(axis=0))
+    # Between unlike classes nothing counts but boxes that nearly coincide.
+    doubtful &= (pairs.likeness > UNLIKE) | pairs.agree(MATCH)
     if not len(rows := doubtful.nonzero()[0]):
         return
     shapes, places, cut, areas = shapes[:, rows], places[:, rows], cut[:, rows], areas[:, rows]
