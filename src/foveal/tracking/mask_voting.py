@@ -7,14 +7,13 @@ import cv2
 import numpy as np
 
 from foveal.geometry import boxes, outlines
-from foveal.geometry.boxes import OUTWARD
 from foveal.geometry.outlines import Rings
 
 #: A whole mask with this share of the weight would win every vote, and so needs none.
 DECISIVE = 0.6
 #: The crop has at most so many pixels.
 MOST_PIXELS = 2_000_000
-#: A mask may fade out this many pixels before its view's edge, so there its "no" doesn't count.
+#: A piece may fade out this many pixels before its box ends, so there its "no" doesn't count.
 FADE = 5
 #: The vote leaves specks where masks differ. Rings with less of the largest's area are dropped.
 SPECK = 0.004
@@ -22,20 +21,20 @@ SPECK = 0.004
 
 @dataclass(frozen=True)
 class Voter:
-    """A mask, the resolution of its view, and the (4,) sides at which that view cut it."""
+    """A mask, the resolution of its view, and whether that view held it whole."""
 
     rings: Rings
     weight: float
     resolution: float
-    cut: np.ndarray
+    whole: bool
 
 
 def fused(voters: list[Voter]) -> Rings:
-    """A piece votes only around itself, and by how much of the object its detector saw."""
+    """A piece votes only within its own box, and by how much of the object its detector saw."""
     if len(voters) == 1:
         return voters[0].rings
     bounds = np.array([outlines.bounds(voter.rings) for voter in voters])
-    reach, whole = boxes.hull(bounds), np.array([not voter.cut.any() for voter in voters])
+    reach, whole = boxes.hull(bounds), np.array([voter.whole for voter in voters])
     shares = np.where(whole, 1, boxes.sizes(bounds) / boxes.sizes(reach))
     weights = shares * [voter.weight for voter in voters]
     weights /= weights.sum()
@@ -49,7 +48,7 @@ def fused(voters: list[Voter]) -> Rings:
     lead = np.zeros((height, width), np.float32)
     for voter, weight in zip(voters, weights.tolist(), strict=True):
         rings = [ring * scale - origin for ring in voter.rings]
-        _cast(lead, rings, weight, voter.cut, scale / voter.resolution)
+        _cast(lead, rings, weight, voter.whole, scale / voter.resolution)
     inside = lead > 0
     if not whole.any():  # pieces from windows that abut may stop a little short of each other
         kernel = np.ones((FADE + 2, FADE + 2), np.uint8)
@@ -61,12 +60,11 @@ def fused(voters: list[Voter]) -> Rings:
     return [ring / scale for ring, area in zip(rings, areas, strict=True) if area >= least]
 
 
-def _cast(lead: np.ndarray, rings: Rings, weight: float, cut: np.ndarray, pixel: float) -> None:
+def _cast(lead: np.ndarray, rings: Rings, weight: float, whole: bool, pixel: float) -> None:
     """Add one mask's votes. `pixel` is the size in the crop of a pixel of its view."""
     place = crop = np.array([0, 0, *lead.shape[::-1]])
-    if cut.any():
-        around = outlines.bounds(rings) + OUTWARD * ~cut * (2 * pixel + 2)
-        place = boxes.clip(np.rint(around), crop).astype(int)
+    if not whole:
+        place = boxes.clip(np.rint(outlines.bounds(rings)), crop).astype(int)
     x0, y0, x1, y1 = place.tolist()
     if x0 == x1 or y0 == y1:
         return
@@ -74,8 +72,8 @@ def _cast(lead: np.ndarray, rings: Rings, weight: float, cut: np.ndarray, pixel:
     # Blurred, so that two outlines of equal weight give the line between them.
     blurred = cv2.addWeighted(covered, 0.5, cv2.blur(covered, (3, 3)), 0.5, 0)
     votes = blurred - np.float32(127.5)
-    fade = math.ceil(FADE * pixel)
-    edges = votes[:, :fade], votes[:fade], votes[:, -fade:], votes[-fade:]
-    for side in cut.nonzero()[0].tolist():
-        np.maximum(edges[side], 0, out=edges[side])
+    if not whole:
+        fade = math.ceil(FADE * pixel)
+        for edge in (votes[:, :fade], votes[:fade], votes[:, -fade:], votes[-fade:]):
+            np.maximum(edge, 0, out=edge)
     lead[y0:y1, x0:x1] += weight * votes

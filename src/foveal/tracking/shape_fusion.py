@@ -131,14 +131,6 @@ def _fused_mask(seen: list[Sighting], plane: Plane) -> Rings:
     voters, least = [], 0.0
     for sighting in seen:
         if sighting.weight >= least and (rings := sighting.rings(plane)):
-            voters.append(_voter(sighting, rings, plane))
+            voters.append(Voter(rings, sighting.weight, sighting.resolution, sighting.whole))
             least = max(least, NEGLIGIBLE * sighting.weight * sighting.whole)
     return mask_voting.fused(voters) if voters else []
-
-
-def _voter(sighting: Sighting, rings: Rings, plane: Plane) -> Voter:
-    view, cut = sighting.look.transform, np.zeros(4, bool)
-    if not sighting.whole:
-        cut = pieces.cut_sides(view, sighting.look.detections.xyxy[sighting.row])
-        cut |= view.plane is not plane  # its sides may lie any way round in this plane
-    return Voter(rings, sighting.weight, sighting.resolution, cut)
