@@ -19,6 +19,9 @@ from foveal.evaluation.cache import CachedDetector
 from foveal.evaluation.metrics import Estimate, Matches, Ranking, resamples
 from foveal.evaluation.tables import table
 
+#: The smallest of the usual sizes would double the time.
+TILE_SIZES = 3
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     mosaics.add_arguments(parser, images=10)
@@ -33,7 +36,7 @@ def main(args: argparse.Namespace) -> None:
         matches[title].append(Matches.of(image.truth, outcome.objects))
         calls[title].append(outcome.calls)
 
-    tiler = Tiler(detector, None, tiling.usual_tiles(detector))
+    tiler = Tiler(detector, None, tiling.usual_tiles(detector)[:TILE_SIZES])
     for image in images:
         for method, outcome in tiler.outcomes(tiler.look(image.path)).items():
             note(method.title, image, outcome)

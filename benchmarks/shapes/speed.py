@@ -36,7 +36,7 @@ def seconds(path, detector) -> tuple[float, float]:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    mosaics.add_arguments(parser, images=4)
+    mosaics.add_arguments(parser, images=3)
 
 
 def main(args: argparse.Namespace) -> None:
