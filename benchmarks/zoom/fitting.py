@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.zoom.recording import COCO, SCENES, rollouts
+from benchmarks.zoom.recording import COCO, PLANS, SCENES, rollouts
 from foveal import Calibration
 from foveal.calibration.objects import fit_model
 from foveal.calibration.rollouts import Rollout
 from foveal.models.calibration import SHIPPED, shipped_model
 
 #: The seeds of each detector's rollouts. YOLOv5n has none, so that it tests a detector never met.
-SEEDS = {"YOLOv8n": (0,), "DETR": (0,), "simulated": (0,)}
+SEEDS = {"YOLOv8n": (0, 1), "DETR": (0,), "simulated": (0,)}
 #: The weight of a set's rollouts with each detector, in all.
 WEIGHTS = {"YOLOv8n": 30, "DETR": 14, "simulated": 8}
 SOURCE = (
@@ -29,7 +29,12 @@ def weighted(data: Path, out: Path, name: str) -> list[Rollout]:
         own = [each for seed in seeds for each in rollouts(data, out, name, kind, seed)]
         objects = np.mean([len(each.truth.labels) for each in own if each.truth])
         weight = (WEIGHTS[kind] / len(own)) ** 0.6 * (15 / objects) ** 0.4
-        chosen += [replace(each, weight=weight) for each in own]
+        for index, each in enumerate(own):
+            if kind == "YOLOv8n" and each.complete and index % 3:  # which saves half of the time
+                calls = PLANS[kind][name][1]
+                looks = [look for look in each.looks if look.call < calls]
+                each = replace(each, looks=looks, complete=False)
+            chosen.append(replace(each, weight=weight))
     return chosen
 
 

@@ -56,7 +56,8 @@ def detector_spec(data: Path, kind: str) -> str | Path:
 def rollouts(data: Path, out: Path, name: str, kind: str, seed: int = 0) -> list[Rollout]:
     """Those of one set, with a detector of `PLANS` or with "simulated" ones. They are kept in `out`.
 
-    The shipped model steers them, with some looks drawn at random.
+    The shipped model steers them, with some looks drawn at random. Those of seed 0 are varied, and
+    go on to look everywhere. Later seeds add plain searches, as a newer model makes them.
     """
     stored = out / f"rollouts-{name}-{kind}-{seed}.pickle"
     if not stored.exists():
@@ -69,14 +70,16 @@ def rollouts(data: Path, out: Path, name: str, kind: str, seed: int = 0) -> list
         if kind == "simulated":
             made = list(_simulated(labelled, name, rng))
         else:
-            made = list(_real(labelled, name, detector_spec(data, kind), PLANS[kind][name], rng))
+            count, calls, complete = PLANS[kind][name]
+            plan = count, calls, 0 if seed else complete, not seed and kind != "DETR"
+            made = list(_real(labelled, name, detector_spec(data, kind), plan, rng))
         stored.write_bytes(pickle.dumps(made))
     return pickle.loads(stored.read_bytes())
 
 
 def _real(labelled, name, spec, plan, rng) -> Iterator[Rollout]:
-    """A plain search of each image, and with the quicker detector a varied one too."""
-    count, calls, complete = plan
+    """A plain search of each image, and perhaps a varied one too."""
+    count, calls, complete, vary = plan
     detector = CachedDetector(load_detector(spec, threads=1))
     input_spec, images = InputSpec.of(**declared_input(detector)), spread(labelled.images, count)
     for image in images:
@@ -90,7 +93,7 @@ def _real(labelled, name, spec, plan, rng) -> Iterator[Rollout]:
             classes = str(rng.choice(truth.labels))
         options = scene, input_spec, rng, calls, everywhere
         yield _search(see, classes, truth, *options, plain=spec != "detr" or rng.random() < 0.7)
-        if spec != "detr":
+        if vary:
             choice, varied = rng.integers(4), see
             if choice == 0:
                 varied = variations.thresholded(see, rng.choice([0.05, 0.25, 0.25]))

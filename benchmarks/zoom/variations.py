@@ -39,10 +39,14 @@ def simulated(truth: Truth, names: list[str], size: tuple, rng: np.random.Genera
     least = rng.choice([0.002, 0.02, 0.25, 0.25])
     # Decoys look like the objects from afar, and fade in a closer look.
     models = rng.integers(max(real, 1), size=rng.integers(int(noise * real) + 1))
+    # Objects of other classes keep a low score, however sharply they are seen.
+    others = rng.integers(max(real, 1), size=rng.integers(2 * real + 1) * (rng.random() < 0.6))
+    limit = [np.ones(real), rng.beta(0.6, 2.5, len(models)), np.full(len(others), 0.2 * rng.random() ** 2)]
+    limit, fades = np.concatenate(limit), np.repeat([0, 1, 0], list(map(len, limit)))
+    models = np.append(models, others)
     places = rng.uniform(0, size, (len(models), 2))
     xyxy = np.vstack([xyxy, boxes.from_centres(places, boxes.sides(xyxy[models]))])
     columns = np.append(columns, columns[models])
-    limit = np.append(np.ones(real), rng.beta(0.6, 2.5, len(models)))
     needed = 6 * 5 ** rng.random() * rng.lognormal(0, 0.4 * noise, len(xyxy))
     if kind == "feeble" and real:
         needed = rng.uniform(1, 3) * np.median(boxes.sizes(xyxy)) * rng.lognormal(0, 0.5, len(xyxy))
@@ -55,8 +59,8 @@ def simulated(truth: Truth, names: list[str], size: tuple, rng: np.random.Genera
         seen = (boxes.clip(xyxy, window) - np.tile(window[:2], 2)) * scale
         shown = boxes.sizes(xyxy * scale) / needed
         odds = np.minimum(shown, 5) ** steepness * rng.lognormal(0, luck, len(xyxy))
-        score = np.minimum(ceiling * odds / (1 + odds), limit / (1 + odds / 20 * (limit < 1)))
-        score = np.maximum(score, faint * (shown > 1 / 3))
+        score = np.minimum(ceiling * odds / (1 + odds), limit / (1 + odds / 20 * fades))
+        score = np.maximum(score, faint * (shown > 1 / 3) * (limit == 1))
         score *= boxes.areas(seen) > 0.25 * min(noise, 1) * boxes.areas(xyxy * scale)
         seen += rng.normal(0, noise, seen.shape) * (0.5 + 0.03 * boxes.sizes(seen))[:, None]
         strays = rng.poisson(2 * noise * np.prod(gaze.view_size) / 640**2)

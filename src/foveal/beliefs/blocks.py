@@ -20,7 +20,8 @@ class Block:
         seen: the best resolution that each has had; 0 if it has never been in view.
         visits: how many looks it has been in, each counted by its resolution.
         cues: the weight of small boxes of unwanted classes, as a blurred object is often misnamed.
-        large, cover: (N, 5) the large boxes of any class with their scores, and a map of those.
+        context: (N, 6) the surer boxes of any class, each with its score and its column.
+        cover: the score of the surest large one over each cell.
         descriptors, texture: see `appearance`. They hold where `described` is true.
         recent: by share of the input, the resolution and the edge weight that views of that share
             have given each cell since the last forecast.
@@ -29,7 +30,7 @@ class Block:
     def __init__(self, grid: Grid, area: np.ndarray) -> None:
         self.grid, self.area = grid, area
         self.seen, self.visits, self.cues, self.cover = np.zeros((4, len(grid)), np.float32)
-        self.large = np.zeros((0, 5), np.float32)
+        self.context = np.zeros((0, 6), np.float32)
         self.descriptors = np.zeros((appearance.CHANNELS, len(grid)), np.uint8)
         self.described = np.zeros(len(grid), bool)
         self.texture: dict[str, np.ndarray] = {}
@@ -59,9 +60,14 @@ class Block:
     def add_cues(self, points: np.ndarray, weights: np.ndarray) -> None:
         np.add.at(self.cues, self.grid.cell_of(points), weights * self.grid.holds(points))
 
-    def add_large(self, xyxy: np.ndarray, scores: np.ndarray) -> None:
+    def add_boxes(
+        self, xyxy: np.ndarray, scores: np.ndarray, labels: np.ndarray, large: float
+    ) -> None:
+        """Those from the size `large` on cover their cells."""
         rows = boxes.touching(xyxy, self.grid.region)
-        self.large = np.vstack([self.large, np.column_stack([xyxy, scores])[rows]], dtype="f4")
+        more = np.column_stack([xyxy, scores, labels])[rows]
+        self.context = np.vstack([self.context, more], dtype=np.float32)
+        rows = rows[boxes.sizes(xyxy[rows]) > large]
         cover, (xs, ys) = self.cover.reshape(self.grid.shape[::-1]), self.grid.middles
         for box, score in zip(xyxy[rows], scores[rows], strict=True):
             part = cover[slice(*ys.searchsorted(box[1::2])), slice(*xs.searchsorted(box[::2]))]

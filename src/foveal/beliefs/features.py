@@ -26,7 +26,7 @@ SPREADS = {"here": 0.04, "near": 0.15, "far": 0.5}
 #: Sizes are compared in thirds of an octave.
 SIZE_BINS = np.arange(45)
 SIZE_KERNEL = np.exp(-0.5 * np.minimum(((SIZE_BINS[:, None] - SIZE_BINS) / 1.3) ** 2, 40))
-#: A box is a part of one that is this many times its size, and holds its centre.
+#: A box is a part of one that is this many times its size.
 PART = 2.5
 
 
@@ -85,6 +85,9 @@ def of_tracks(here: BlockTracks) -> Features:
     width, height = boxes.sides(here.xyxy).T
     resolution = np.log(tracks.resolution[ids] / here.native + 0.1)
 
+    cut = ~tracks.side_weight.take(ids, axis=0).all(axis=1)
+    view_side = tracks.view_sum[ids] / hits - np.log(here.side * here.native)
+
     vote = here.strength**2 * (1 - tracks.duplicate[ids])
     size_bin = (here.log_size * (3 / np.log(2))).astype(int).clip(0, SIZE_BINS[-1])
     labels = label.max(initial=0) + 1
@@ -103,17 +106,19 @@ def of_tracks(here: BlockTracks) -> Features:
         "sightings": np.log(tracks.sightings[ids]),
         "sighting_rate": tracks.sightings[ids] / tracks.exposures[ids],
         "size_in_view": tracks.size_sum[ids] / hits,
-        "view_side": tracks.view_sum[ids] / hits - np.log(here.side * here.native),
+        "view_side": view_side,
         "resolution": resolution,
         "size": here.log_size,
         "aspect": np.abs(np.log(width / height)),
-        "cut": ~tracks.side_weight.take(ids, axis=0).all(axis=1),
+        "cut": cut,
+        "cut_score": cut * np.sqrt(here.strength) / (1 + np.exp(here.log_size) / 200),
+        "small_view_score": -view_side * np.sqrt(here.strength),
         "rival": np.sqrt(tracks.rival_sum[ids] / hits),
         "purity": tracks.purity[ids],
         "overlap": tracks.overlap[ids],
         "inside": tracks.inside[ids],
         "holds": np.log1p(tracks.holds[ids]),
-        "part_of_large": _part_of_large(here),
+        **_context(here),
         "peers": np.log(peers + 0.05),
         "peer_share": np.log((peers + 0.02) / (kin + 0.05)),
         "neighbours": np.log(_neighbours(here, vote) + 0.02),
@@ -198,14 +203,19 @@ def _likeness(block: Block, totals: Statistics, moments: Moments | None) -> Feat
     }
 
 
-def _part_of_large(here: BlockTracks) -> np.ndarray:
-    """The score of the surest large box, of any class, that each track is a part of."""
-    large, best = here.block.large, np.zeros(len(here.ids), np.float32)
-    if len(large):
-        for i, j in boxes.overlaps(np.tile(boxes.centres(here.xyxy), 2), large[:, :4]):
-            part = boxes.sizes(large[j, :4]) > PART * boxes.sizes(here.xyxy[i])
-            np.maximum.at(best, i, part * large[j, 4])
-    return best
+def _context(here: BlockTracks) -> Features:
+    """The score of the surest box, of any class, that each track is a small part of; and of the
+    surest of another class that it lies in, and that it coincides with."""
+    context, (part, inside, same) = here.block.context, np.zeros((3, len(here.ids)), np.float32)
+    areas, labels = boxes.areas(here.xyxy), here.tracks.label[here.ids]
+    for i, j in boxes.overlaps(here.xyxy, context[:, :4]):
+        xyxy, score, label = context[j, :4], context[j, 4], context[j, 5]
+        shared, area = boxes.shared_area(here.xyxy[i], xyxy), boxes.areas(xyxy)
+        held, other = score * shared / areas[i], label != labels[i]
+        np.maximum.at(part, i, held * (area > PART**2 * areas[i]))
+        np.maximum.at(inside, i, held * other)
+        np.maximum.at(same, i, score * other * shared / (areas[i] + area - shared))
+    return {"part": part, "inside_other": inside, "same_as_other": same}
 
 
 def _neighbours(here: BlockTracks, vote: np.ndarray) -> np.ndarray:

@@ -22,7 +22,7 @@ from foveal.core.record import FOUND, Look, Objects, Progress, Snapshot
 from foveal.geometry import boxes
 from foveal.geometry.boxes import OUTWARD, Size, Window
 from foveal.geometry.worlds import Raster, Validity
-from foveal.models.objects import LEAST_STEP, ObjectModel
+from foveal.models.objects import LEAST_STEP, ObjectModel, gain
 from foveal.models.regression import Features, predict, sigmoid
 from foveal.protocols import Retina
 from foveal.tracking.fusion import Fuser
@@ -33,8 +33,10 @@ if TYPE_CHECKING:
 #: See `Scene.read`.
 Pixels = Callable[[Window, Size], np.ndarray]
 
-#: A box counts as a large object from this share of the input's side, and from this score.
-LARGE_SIZE, LARGE_SCORE = 0.15, 0.25
+#: A box of any class is context for the tracks under it from this score on.
+SURE = 0.2
+#: It covers the cells under it from this share of the input's side on.
+LARGE = 0.15
 #: After so many forecasts one more block is forecast anew, in turn, so that what the scene has
 #: taught reaches all of them.
 TURN = 4
@@ -231,7 +233,7 @@ class ObjectBelief:
         """Show a look to the blocks that it touches, and return them."""
         transform, found = look.transform, look.detections
         xyxy, best = transform.to_world(found.xyxy), scores.max(axis=1, initial=0)
-        large = (boxes.sizes(xyxy) > LARGE_SIZE * self._side) & (best > LARGE_SCORE)
+        sure = (best > SURE).nonzero()[0]
         blur = 1 - self.model.detection(boxes.sizes(found.xyxy) / 2)
         cues = np.sqrt(scores[:, self.classes.wanted :].max(axis=1, initial=0)) * blur
         touched = set()
@@ -244,8 +246,9 @@ class ObjectBelief:
                     cells, resolution, weights, self.retina.input_spec.share(look.gaze.view_size)
                 )
                 block.add_cues(boxes.centres(xyxy), cues)
-                if large.any():
-                    block.add_large(xyxy[large], best[large])
+                if len(sure):
+                    labels = scores[sure].argmax(axis=1)
+                    block.add_boxes(xyxy[sure], best[sure], labels, LARGE * self._side)
                 if self.retina.even and not block.described[cells].all():
                     self._describe(block, cells, look, view)
         self.viewed |= touched
@@ -311,7 +314,7 @@ class ObjectBelief:
         forecast, ids, confidence = self._forecasts[index]
         before = np.zeros(len(self._confidence), np.float32)
         before[ids] = confidence
-        change = (scores.confidence - before[scores.here.ids]) ** 2
+        change = gain(before[scores.here.ids], scores.confidence, scores.confidence)
         for share, (resolution, weights) in recent.items():
             weights = weights * (forecast.seen > 0)
             expected = forecast.gain(resolution, share) @ weights

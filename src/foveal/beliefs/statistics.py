@@ -38,7 +38,8 @@ class DetectorTraits:
 
 @dataclass(frozen=True)
 class Statistics:
-    """Sums, which add up over blocks. A track counts as its confidence².
+    """Sums, which add up over blocks. A track counts as its confidence to the power 1.5, so that
+    a heap of doubtful ones doesn't drown the sure.
 
     Attributes:
         mass, size_sum: all tracks, and those weighted by their log size.
@@ -73,7 +74,7 @@ class Statistics:
         confidence: np.ndarray,
         native: float,
     ) -> "Statistics":
-        mass, misses, viewed = confidence.astype(float) ** 2, tracks.misses[ids], block.viewed
+        mass, misses, viewed = confidence.astype(float) ** 1.5, tracks.misses[ids], block.viewed
         checked = mass * (tracks.exposures[ids] > 1.5)
         hidden = np.bincount(level_of(tracks.hidden_at[ids] / native), mass, LEVELS)
         seen = np.bincount(level_of(block.seen / native), viewed, LEVELS)

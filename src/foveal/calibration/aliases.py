@@ -30,7 +30,7 @@ def fit_aliases(rollouts: Sequence[Rollout], unknown: Aliases) -> Aliases:
     if not labelled:
         return {}
     names = class_names(labelled)
-    columns = zip(*(_boxes(each, names) for each in labelled), strict=True)
+    columns = zip(*(_boxes(each, names, k) for k, each in enumerate(labelled)), strict=True)
     scores, labels, places = map(np.concatenate, columns)
     aliases: Aliases = {}
     for label, members in Classes(labelled[0].classes, unknown).pools.items():
@@ -64,7 +64,7 @@ def noisy_or(causes: np.ndarray, known: np.ndarray, true: np.ndarray) -> np.ndar
     return minimize(cost, np.full(count, 0.5), jac=True, bounds=[(0, MOST_WEIGHT)] * count).x
 
 
-def _boxes(rollout: Rollout, names: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _boxes(rollout: Rollout, names: tuple[str, ...], number: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The scores of its uncut boxes outside crowds; the label of the object that each is of, or
     ""; and a number that tells those objects apart."""
     truth, parts = rollout.truth, []
@@ -80,7 +80,7 @@ def _boxes(rollout: Rollout, names: tuple[str, ...]) -> tuple[np.ndarray, np.nda
         labels = np.where(right, np.array(truth.labels)[nearest], "")
         kept = right | ~crowded
         parts.append(
-            (scores_by(found, names)[kept], labels[kept], truth.xyxy[nearest[kept]].sum(axis=1))
+            (scores_by(found, names)[kept], labels[kept], nearest[kept] + 1j * number)
         )
     scores, labels, places = map(np.concatenate, zip(*parts, strict=True))
     return scores, labels, places

@@ -13,7 +13,7 @@ from foveal.calibration.regression import PLAIN, Samples
 from foveal.calibration.rollouts import Rollout
 from foveal.core.record import FOUND
 from foveal.geometry import boxes
-from foveal.models.objects import LEAST_STEP, cell_basis, track_basis
+from foveal.models.objects import LEAST_STEP, cell_basis, gain, track_basis
 from foveal.models.regression import Features
 
 #: About how many of a stage's dull cells or tracks are kept to stand for all of them.
@@ -29,12 +29,7 @@ def existence(rollout: Rollout, belief: ObjectBelief, rng: np.random.Generator) 
         for look in looks:
             belief.update(look)
         if call in milestones:
-            now = belief.snapshot(maps=False)
-            verdicts = np.zeros(len(now.confidence))
-            if rollout.truth:
-                order = np.argsort(-now.confidence)
-                names = [belief.classes.labels[column] for column in now.label[order]]
-                verdicts[order] = rollout.truth.judge(now.xyxy[order], names)
+            verdicts = _verdicts(rollout, belief)
             stages += [(belief.scores(index), verdicts) for index in sorted(belief.viewed)]
     for scores, verdicts in stages:
         targets = (verdicts if rollout.truth else belief.confidence())[scores.here.ids]
@@ -84,12 +79,14 @@ def forecasts(
         for look in looks:
             belief.update(look)
         for stage in stages:
-            for of_tracks, of_cells in _gains(stage, belief, rollout.weight):
+            true = _verdicts(rollout, belief)
+            true = np.where(np.isnan(true), belief.confidence(), true)
+            for of_tracks, of_cells in _gains(stage, belief, true, rollout.weight):
                 parts["track_gain"].append(
-                    of_tracks.thinned(of_tracks.targets > 0.003, KEPT // 2, rng)
+                    of_tracks.thinned(of_tracks.targets > 0.003, KEPT, rng)
                 )
                 parts["cell_gain"].append(
-                    of_cells.thinned(of_cells.targets > 0.003, KEPT // 2, rng)
+                    of_cells.thinned(of_cells.targets > 0.003, KEPT, rng)
                 )
         kept += stages if rollout.complete and call in milestones else []
     for stage in kept:
@@ -98,14 +95,13 @@ def forecasts(
     return parts
 
 
-def _gains(stage: Stage, belief: ObjectBelief, weight: float) -> list[tuple[Samples, Samples]]:
+def _gains(stage: Stage, belief: ObjectBelief, true: np.ndarray, weight: float) -> list[tuple[Samples, Samples]]:
     """For each size of view in the latest call, what it gained on each track and in each cell."""
     here, now, pairs = belief.scores(stage.index).here, belief.confidence(), []
     block, cells = here.block, stage.placing["cells"]
-    on_tracks = (now[stage.ids] - stage.confidence[stage.ids]) ** 2
-    on_cells = block.grid.gather(
-        here.cells, now[here.ids] ** 2 * (here.ids >= len(stage.confidence))
-    )
+    on_tracks = gain(stage.confidence[stage.ids], now[stage.ids], true[stage.ids])
+    new = now[here.ids] * (here.ids >= len(stage.confidence))
+    on_cells = block.grid.gather(here.cells, gain(0 * new, new, true[here.ids]))
     for share, (resolution, edge) in block.recent.items():
         zoom = np.maximum(resolution / here.native, 1e-3)
         weights = weight * (zoom > LEAST_STEP * stage.seen) * (edge * block.area > 0)
@@ -127,6 +123,17 @@ def _missed(stage: Stage, belief: ObjectBelief, weight: float) -> Samples:
     unfinished = (stage.seen > 0) & (stage.seen * LEAST_STEP < retina.closest / retina.native)
     weights = weight / 3 * unfinished * here.block.area
     return Samples(stage.of_cells, targets, weights, PLAIN, np.zeros(len(targets)))
+
+
+def _verdicts(rollout: Rollout, belief: ObjectBelief) -> np.ndarray:
+    """By track: 1 if its label says that it is right, 0 if wrong, and NaN if there is none."""
+    now = belief.snapshot(maps=False)
+    verdicts = np.full(len(now.confidence), np.nan)
+    if rollout.truth:
+        order = np.argsort(-now.confidence)
+        names = [belief.classes.labels[column] for column in now.label[order]]
+        verdicts[order] = rollout.truth.judge(now.xyxy[order], names)
+    return verdicts
 
 
 def _milestones(rollout: Rollout, rng: np.random.Generator) -> set[int]:

@@ -19,7 +19,7 @@ PADDING = 114
 #: Its width, which keeps what two views cut from looking like one thing.
 GUTTER = 4
 #: A box belongs to the view that holds this share of it. One that none holds is dropped.
-HELD = 0.7
+HELD = 0.85
 
 
 @dataclass(frozen=True)

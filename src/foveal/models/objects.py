@@ -9,6 +9,9 @@ from foveal.models.regression import Features, Regression
 
 #: A look must raise a place's resolution by this factor to show anything new.
 LEAST_STEP = 1.1
+#: See `gain`. At 1, the Brier score's, the faint finds of a detector that hardly knows its objects
+#: would count for nothing.
+POWER = 0.6
 PARTS = ("existence", "track_gain", "cell_gain", "missed")
 
 
@@ -34,14 +37,11 @@ class ObjectModel:
     """Each of `PARTS` is a sum of regressions on `beliefs.features`: the shipped one, and any
     corrections to it.
 
-    A look's *gain* is the sum of the squared changes in confidence that it causes, which is the
-    expected fall in the Brier score. A new, sure object is 1.
-
     Attributes:
         detection: weighs each look's evidence.
         existence: the log-odds that a track's box and label are right.
         track_gain: the coefficients of `track_basis`, which give the log of a look's expected
-            gain on a track.
+            `gain` on a track.
         cell_gain: the same for `cell_basis`, and the gain from objects with no track yet.
         missed: the log of the objects that looking everywhere would add, in each cell.
     """
@@ -55,6 +55,15 @@ class ObjectModel:
     def corrected(self, corrections: "ObjectModel") -> "ObjectModel":
         parts = {part: vars(self)[part] + vars(corrections)[part] for part in PARTS}
         return replace(corrections, **parts)
+
+
+def gain(before: np.ndarray, after: np.ndarray, true: np.ndarray) -> np.ndarray:
+    """What a change in confidence is worth, for tracks that are real with the chance `true`.
+
+    A new, sure object is 1. A change counts only if it goes the right way, so that a look which
+    breeds false boxes gains nothing by them.
+    """
+    return (after**POWER - before**POWER) ** 2 * np.where(after > before, true, 1 - true)
 
 
 def cell_basis(resolution: np.ndarray | float, seen: np.ndarray, share: float) -> Features:

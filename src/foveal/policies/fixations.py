@@ -44,8 +44,8 @@ class Fixations:
         return gain(0, self.retina.lattice_resolution, 1).sum(axis=1)
 
     def leaves(self, index: int) -> list[np.ndarray]:
-        resolution = self.retina.lattice_resolution[index]
-        return [1 - resolution / resolution.max()]
+        (distance,) = self.retina.distance([self.gaze(index)], self.retina.world.grids[0].centres)
+        return [-np.expm1(-0.5 * (distance / (1.5 * APART)) ** 2)]
 
     def gaze(self, index: int) -> FixatedGaze:
         return self.retina.lattice[index]

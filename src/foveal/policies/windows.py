@@ -27,8 +27,6 @@ FEWEST_CELLS = 3
 STRETCHES = (1, 4 / 3, 3 / 4)
 #: An image that must shrink more than this gives no cues in one overview. Each block gets its own.
 MOST_SHRINKING = 14
-#: However small an image is, its quarters may be looked at.
-FEWEST_CALLS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +73,7 @@ class Windows:
     def __init__(self, retina: ZoomRetina) -> None:
         self.retina, spec = retina, retina.input_spec
         count = len(tiles(retina.size, spec.size))
-        self.tiling = max(count + (count > 1), FEWEST_CALLS)
+        self.tiling = count + (count > 1)
         shrinking = max(np.divide(retina.size, spec.size))
         self._whole = (0, 0, *retina.size) if shrinking <= MOST_SHRINKING else None
         self._lattices: dict[int, list[Lattice]] = {}
