@@ -28,7 +28,7 @@ def weighted(data: Path, out: Path, name: str) -> list[Rollout]:
     for kind, seeds in SEEDS.items():
         own = [each for seed in seeds for each in rollouts(data, out, name, kind, seed)]
         objects = np.mean([len(each.truth.labels) for each in own if each.truth])
-        weight = (WEIGHTS[kind] / len(own)) ** 0.6 * (15 / objects) ** 0.4
+        weight = (WEIGHTS[kind] / len(own)) ** 0.6 * (15 / objects) ** 0.4 * (2 if name == "photos" else 1)
         for index, each in enumerate(own):
             if kind == "YOLOv8n" and each.complete and index % 3:  # which saves half of the time
                 calls = PLANS[kind][name][1]

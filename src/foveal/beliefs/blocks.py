@@ -1,15 +1,33 @@
 """What has been seen of one block of the world, cell by cell."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from foveal.beliefs import appearance
 from foveal.beliefs.appearance import Moments
 from foveal.geometry import boxes
 from foveal.geometry.grid import Grid
-from foveal.models.objects import LEAST_STEP
+from foveal.models.objects import LEAST_STEP, clarity
 
 #: A sharper look leaves this share of the older cues under it, since it may miss as well.
 CUE_MEMORY = 0.2
+#: A cell that was seen in a small view, or near an edge, is worth a look no sharper this often.
+RETRIES = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Exposure:
+    """How a block's cells had been seen at one time, relative to the native resolution."""
+
+    seen: np.ndarray
+    clarity: np.ndarray
+    may_retry: np.ndarray
+
+    def improved_by(self, resolution: np.ndarray, share: float) -> np.ndarray:
+        """The cells of which a look could show anything new."""
+        clearer = clarity(resolution, share) > LEAST_STEP * self.clarity
+        return (resolution > LEAST_STEP * self.seen) | (clearer & self.may_retry)
 
 
 class Block:
@@ -18,6 +36,8 @@ class Block:
     Attributes:
         area: how much scene each cell holds, 0..1.
         seen: the best resolution that each has had; 0 if it has never been in view.
+        clarity: the best `clarity` that each has had, less where it lay near a view's edge.
+        retries: how many looks have shown it no more sharply than before.
         visits: how many looks it has been in, each counted by its resolution.
         cues: the weight of small boxes of unwanted classes, as a blurred object is often misnamed.
         context: (N, 6) the surer boxes of any class, each with its score and its column.
@@ -30,6 +50,7 @@ class Block:
     def __init__(self, grid: Grid, area: np.ndarray) -> None:
         self.grid, self.area = grid, area
         self.seen, self.visits, self.cues, self.cover = np.zeros((4, len(grid)), np.float32)
+        self.clarity, self.retries = np.zeros((2, len(grid)), np.float32)
         self.context = np.zeros((0, 6), np.float32)
         self.descriptors = np.zeros((appearance.CHANNELS, len(grid)), np.uint8)
         self.described = np.zeros(len(grid), bool)
@@ -45,12 +66,20 @@ class Block:
     def unviewed(self) -> np.ndarray:
         return self.area * (self.seen == 0)
 
+    def exposure(self, native: float, closest: float) -> Exposure:
+        """A cell that has had the closest view is done with, so that a search can end."""
+        may_retry = (self.retries < RETRIES) & (self.seen * LEAST_STEP < closest)
+        return Exposure(self.seen / native, self.clarity / native, may_retry)
+
     def show(
         self, cells: np.ndarray, resolution: np.ndarray, weights: np.ndarray, share: float
     ) -> None:
         """Record a look at some cells."""
         seen = self.seen[cells]
-        self.cues[cells[resolution > LEAST_STEP * seen]] *= CUE_MEMORY
+        sharper = resolution > LEAST_STEP * seen
+        self.cues[cells[sharper]] *= CUE_MEMORY
+        self.retries[cells] += ~sharper
+        self.clarity[cells] = np.maximum(self.clarity[cells], clarity(resolution, share) * weights**2)
         self.seen[cells] = np.maximum(seen, resolution)
         self.visits[cells] += resolution
         if share not in self.recent:

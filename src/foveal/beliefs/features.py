@@ -26,8 +26,10 @@ SPREADS = {"here": 0.04, "near": 0.15, "far": 0.5}
 #: Sizes are compared in thirds of an octave.
 SIZE_BINS = np.arange(45)
 SIZE_KERNEL = np.exp(-0.5 * np.minimum(((SIZE_BINS[:, None] - SIZE_BINS) / 1.3) ** 2, 40))
+SIZE_STEPS = np.arange(2.0, 8, 0.5)
 #: A box is a part of one that is this many times its size.
 PART = 2.5
+CORNERS = np.array([(-1, -1), (1, -1), (-1, 1), (1, 1)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,17 +63,20 @@ class BlockTracks:
         return cls(block, tracks, native, side, ids, xyxy, cells, log_size, tracks.strength(ids))
 
     def placing(self) -> dict[str, np.ndarray]:
-        """Each track's `cells`, `resolution` and `size`, as a `Forecast` has them.
+        """Each track's `cells`, `corners`, `resolution` and `size`, as a `Forecast` has them.
 
         A cut track is settled by a look at what lies past the cut.
         """
         cut = self.tracks.side_weight.take(self.ids, axis=0) == 0
         past = np.subtract(cut[:, 2:] & ~cut[:, :2], cut[:, :2], dtype=np.float32)
         shift = past * (boxes.sides(self.xyxy) + self.block.grid.cell) / 2
+        centres, sides, grid = boxes.centres(self.xyxy) + shift, boxes.sides(self.xyxy), self.block.grid
+        corners = centres + 0.3 * np.minimum(sides, self.side / 4) * CORNERS[:, None]
         return {
-            "cells": self.block.grid.cell_of(boxes.centres(self.xyxy) + shift),
+            "cells": grid.cell_of(centres),
+            "corners": grid.cell_of(corners.reshape(-1, 2)).reshape(4, -1),
             "resolution": self.tracks.resolution[self.ids] / self.native,
-            "size": boxes.sizes(self.xyxy) / np.float32(self.side),
+            "size": sides.max(axis=1) / np.float32(self.side),
         }
 
 
@@ -167,6 +172,7 @@ def of_cells(
     surprise = np.log((totals.surprises + 0.3) / (totals.probed * cell + 3)).astype(np.float32)
     features = {
         "seen": seen,
+        "clarity": np.log(np.maximum(block.clarity / here.native, 0.05)),
         "visits": np.log(block.visits / here.native + 0.1),
         "local_size": local_size,
         "size_seen": local_size + seen,
@@ -215,7 +221,17 @@ def _context(here: BlockTracks) -> Features:
         np.maximum.at(part, i, held * (area > PART**2 * areas[i]))
         np.maximum.at(inside, i, held * other)
         np.maximum.at(same, i, score * other * shared / (areas[i] + area - shared))
-    return {"part": part, "inside_other": inside, "same_as_other": same}
+    # Sure, large boxes tell a close-up from a wide scene of small things.
+    sizes, weights = np.log(here.native * boxes.sizes(context[:, :4])), context[:, 4] ** 4
+    largest = (weights * (sizes - np.log(USUAL_SIZE))).max(initial=0)
+    dwarfed = (np.maximum(sizes[:, None] - SIZE_STEPS, 0).T * weights).max(axis=1, initial=0)
+    return {
+        "part": part,
+        "inside_other": inside,
+        "same_as_other": same,
+        "largest": float(largest),
+        "dwarfed": np.interp(here.log_size, SIZE_STEPS, dwarfed),
+    }
 
 
 def _neighbours(here: BlockTracks, vote: np.ndarray) -> np.ndarray:

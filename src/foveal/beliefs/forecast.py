@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from foveal.beliefs.blocks import Block
-from foveal.models.objects import LEAST_STEP, cell_basis, track_basis
+from foveal.beliefs.blocks import Block, Exposure
+from foveal.models.objects import cell_basis, track_basis
 from foveal.models.regression import Features
 
 #: The fitted rates count for as much as this much gain in the scene itself: overall, and for one
@@ -23,9 +23,9 @@ class Forecast:
     """The fitted model's view of a block at one time.
 
     Attributes:
-        seen: the block's map at that time. Like all here, it is relative to the native resolution.
         by_cell, by_track: the coefficients of `cell_basis` and of `track_basis`.
         cells: for each track, the cell in which a look would settle it.
+        corners: (4, tracks) the cells that share its gain, so that a view must hold all of it.
         resolution, size: for each track; see `track_basis`.
         finds: a map of the summed confidence of its tracks.
         missed: the objects that looking everywhere would add, in the cells that have been in view.
@@ -35,10 +35,11 @@ class Forecast:
     block: Block
     native: float
     closest: float
-    seen: np.ndarray
+    exposure: Exposure
     by_cell: dict[str, np.ndarray]
     by_track: dict[str, np.ndarray]
     cells: np.ndarray
+    corners: np.ndarray
     resolution: np.ndarray
     size: np.ndarray
     finds: np.ndarray
@@ -52,11 +53,12 @@ class Forecast:
             resolution: one for all cells, a map, or (looks, cells).
         """
         zoom = np.maximum(resolution / self.native, 1e-3, dtype=np.float32)
-        gain = _rate(self.by_cell, cell_basis(zoom, self.seen, share))
+        gain = _rate(self.by_cell, cell_basis(zoom, self.exposure.clarity, share))
         at_tracks = zoom[..., self.cells] if zoom.ndim else zoom
         of_tracks = _rate(self.by_track, track_basis(at_tracks, self.resolution, share, self.size))
-        np.add.at(gain.T, self.cells, of_tracks.T)
-        return gain * self.block.area * (zoom > LEAST_STEP * self.seen)
+        for cells in self.corners:
+            np.add.at(gain.T, cells, of_tracks.T / 4)
+        return gain * self.block.area * self.exposure.improved_by(zoom, share)
 
     @cached_property
     def worth(self) -> np.ndarray:

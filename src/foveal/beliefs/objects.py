@@ -132,6 +132,10 @@ class ObjectBelief:
             self._unscored |= touched
             self._outdated |= touched
             self._places[key] = len(self.gazes)
+        else:
+            for index in self.world.near(look.transform):
+                self.block(index).retries[self.world.grids[index].under(look.transform)[0]] += 1
+                self._outdated.add(index)
         self.gazes.append(look.gaze)
         self.calls = look.call + 1
 
@@ -291,10 +295,10 @@ class ObjectBelief:
             block=block,
             native=retina.native,
             closest=retina.closest,
-            seen=block.seen / retina.native,
+            exposure=block.exposure(retina.native, retina.closest * retina.even),
             by_cell=predict(model.cell_gain, of_cells, len(block.grid)),
             by_track={name: values[live] for name, values in by_track.items()},
-            **{name: values[live] for name, values in here.placing().items()},
+            **{name: values[..., live] for name, values in here.placing().items()},
             finds=block.grid.gather(here.cells, scores.confidence),
             missed=float(missed @ (viewed * (reached < retina.closest))),
             areas=np.array(
@@ -316,6 +320,6 @@ class ObjectBelief:
         before[ids] = confidence
         change = gain(before[scores.here.ids], scores.confidence, scores.confidence)
         for share, (resolution, weights) in recent.items():
-            weights = weights * (forecast.seen > 0)
+            weights = weights * (forecast.exposure.seen > 0)
             expected = forecast.gain(resolution, share) @ weights
             self.rates.add(share, change @ (weights[scores.here.cells] > 0), expected)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foveal.beliefs.blocks import Exposure
 from foveal.beliefs.objects import ObjectBelief
 from foveal.calibration.regression import PLAIN, Samples
 from foveal.calibration.rollouts import Rollout
@@ -50,7 +51,7 @@ class Stage:
     of_tracks: Features
     placing: dict[str, np.ndarray]
     ids: np.ndarray
-    seen: np.ndarray
+    exposure: Exposure
     #: By track, in all blocks.
     confidence: np.ndarray
     found: np.ndarray
@@ -60,9 +61,9 @@ class Stage:
         of_cells, of_tracks = belief.features(index)
         here, confidence = belief.scores(index).here, belief.confidence().copy()
         of_cells = {k: v.copy() if isinstance(v, np.ndarray) else v for k, v in of_cells.items()}
-        seen, found = here.block.seen / here.native, here.tracks.xyxy[confidence >= FOUND]
+        exposure, found = here.block.exposure(here.native, belief.retina.closest * belief.retina.even), here.tracks.xyxy[confidence >= FOUND]
         here.block.recent.clear()
-        return cls(index, of_cells, of_tracks, here.placing(), here.ids, seen, confidence, found)
+        return cls(index, of_cells, of_tracks, here.placing(), here.ids, exposure, confidence, found)
 
 
 def forecasts(
@@ -104,12 +105,12 @@ def _gains(stage: Stage, belief: ObjectBelief, true: np.ndarray, weight: float) 
     on_cells = block.grid.gather(here.cells, gain(0 * new, new, true[here.ids]))
     for share, (resolution, edge) in block.recent.items():
         zoom = np.maximum(resolution / here.native, 1e-3)
-        weights = weight * (zoom > LEAST_STEP * stage.seen) * (edge * block.area > 0)
+        weights = weight * stage.exposure.improved_by(zoom, share) * (edge * block.area > 0)
         offset = np.log(edge + 1e-9)
         basis = track_basis(zoom[cells], stage.placing["resolution"], share, stage.placing["size"])
         live = weights[cells] * (stage.confidence[stage.ids] > 0)
         of_tracks = Samples(stage.of_tracks, on_tracks, live, basis, offset[cells])
-        basis = cell_basis(zoom, stage.seen, share)
+        basis = cell_basis(zoom, stage.exposure.clarity, share)
         pairs.append((of_tracks, Samples(stage.of_cells, on_cells, weights, basis, offset)))
     return pairs
 
@@ -120,7 +121,7 @@ def _missed(stage: Stage, belief: ObjectBelief, weight: float) -> Samples:
     here, rows = scores.here, (scores.confidence >= FOUND).nonzero()[0]
     late = rows[boxes.unmatched(here.xyxy[rows], stage.found)]
     targets = here.block.grid.gather(here.cells[late], np.ones(len(late)))
-    unfinished = (stage.seen > 0) & (stage.seen * LEAST_STEP < retina.closest / retina.native)
+    unfinished = (stage.exposure.seen > 0) & (stage.exposure.seen * LEAST_STEP < retina.closest / retina.native)
     weights = weight / 3 * unfinished * here.block.area
     return Samples(stage.of_cells, targets, weights, PLAIN, np.zeros(len(targets)))
 

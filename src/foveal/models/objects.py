@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -66,18 +67,23 @@ def gain(before: np.ndarray, after: np.ndarray, true: np.ndarray) -> np.ndarray:
     return (after**POWER - before**POWER) ** 2 * np.where(after > before, true, 1 - true)
 
 
+def clarity(resolution: Any, share: float) -> Any:
+    """A view's resolution, discounted for the context that a small one lacks."""
+    return resolution * share**0.125
+
+
 def cell_basis(resolution: np.ndarray | float, seen: np.ndarray, share: float) -> Features:
-    """For a look at a resolution where the best so far is `seen`, in a `share` of the input."""
+    """For a look in a `share` of the input, where the best `clarity` so far is `seen`."""
     zoom = np.log(resolution, dtype=np.float32)
-    step = np.log(np.maximum(1 - seen / resolution, 0.05))
+    step = np.log(np.maximum(1 - seen / clarity(resolution, share), 0.05))
     return {"level": 1, "zoom": zoom, "zoom²": zoom**2, "step": step, "view": math.log(share)}
 
 
 def track_basis(
     resolution: np.ndarray | float, seen: np.ndarray, share: float, size: np.ndarray
 ) -> Features:
-    """Likewise for tracks whose `size`, at a resolution of 1, is this share of the input's side."""
+    """Likewise for tracks whose longer side, at a resolution of 1, is this share of the input's side."""
     shown = size * resolution
     fit = np.log(np.maximum(1 - shown / share**0.5, 0.02))
-    scale = np.log(16 * shown)  # 0 at about the size that a detector likes
+    scale = np.log(12 * shown)  # 0 at about the size that a detector likes
     return {**cell_basis(resolution, seen, share), "size": scale, "size²": scale**2, "fit": fit}
