@@ -56,11 +56,16 @@ def main(args: argparse.Namespace) -> None:
     photos, rng = read_labelled(args.data / "coco" / "fit").images, np.random.default_rng(0)
     if "scores" in args.models:
         seen = list(rollouts(photos, "detr", SCORE_GAZES))
-        fitted = Calibration("detr", seen[0].retina.name, f"1,000 {CREDIT}", scores=fit_scores(seen))
+        fitted = Calibration(
+            "detr", seen[0].retina.name, f"1,000 {CREDIT}", scores=fit_scores(seen)
+        )
         fitted.save(SHIPPED / "laplacian.json")
     if "objects" in args.models:
         yolo = args.data / "detectors" / "yolov8n_int8_640.onnx"
-        seen = [*rollouts(photos[1::4], yolo, YOLO_GAZES), *rollouts(photos[::8], "detr", DETR_GAZES)]
+        seen = [
+            *rollouts(photos[1::4], yolo, YOLO_GAZES),
+            *rollouts(photos[::8], "detr", DETR_GAZES),
+        ]
         varied = [*map(strong_only, seen[::3]), *(reordered(each, rng) for each in seen)]
         retina = seen[0].retina.name
         model = fit_model(seen + varied, shipped_model(retina), rng)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.zoom.recording import COCO, PLANS, SCENES, rollouts
+from benchmarks.zoom.recording import COCO, SCENES, rollouts
 from foveal import Calibration
 from foveal.calibration.objects import fit_model
 from foveal.calibration.rollouts import Rollout
@@ -28,13 +28,12 @@ def weighted(data: Path, out: Path, name: str) -> list[Rollout]:
     for kind, seeds in SEEDS.items():
         own = [each for seed in seeds for each in rollouts(data, out, name, kind, seed)]
         objects = np.mean([len(each.truth.labels) for each in own if each.truth])
-        weight = (WEIGHTS[kind] / len(own)) ** 0.6 * (15 / objects) ** 0.4 * (2 if name == "photos" else 1)
-        for index, each in enumerate(own):
-            if kind == "YOLOv8n" and each.complete and index % 3:  # which saves half of the time
-                calls = PLANS[kind][name][1]
-                looks = [look for look in each.looks if look.call < calls]
-                each = replace(each, looks=looks, complete=False)
-            chosen.append(replace(each, weight=weight))
+        weight = (
+            (WEIGHTS[kind] / len(own)) ** 0.6
+            * (15 / objects) ** 0.4
+            * (2 if name == "photos" else 1)
+        )
+        chosen += [replace(each, weight=weight) for each in own]
     return chosen
 
 

@@ -27,12 +27,12 @@ FILES = {"YOLOv8n": "yolov8n_int8_640.onnx", "YOLOv5n": "yolov5n_fp16_640.onnx"}
 #: everywhere. DETR takes eight times as long as YOLOv8n.
 PLANS = {
     "YOLOv8n": {
-        "drone4k": (18, 12, 18),
-        "traffic": (38, 7, 38),
-        "sea": (14, 6, 14),
-        "airport": (16, 14, 16),
-        "mosaics": (20, 8, 10),
-        "photos": (120, 3, 10),
+        "drone4k": (18, 12, 6),
+        "traffic": (38, 7, 13),
+        "sea": (14, 6, 5),
+        "airport": (16, 14, 6),
+        "mosaics": (20, 12, 5),
+        "photos": (120, 3, 6),
     },
     "DETR": {
         "drone4k": (9, 10, 0),
@@ -54,7 +54,7 @@ def detector_spec(data: Path, kind: str) -> str | Path:
 
 
 def rollouts(data: Path, out: Path, name: str, kind: str, seed: int = 0) -> list[Rollout]:
-    """Those of one set, with a detector of `PLANS` or with "simulated" ones. They are kept in `out`.
+    """Those of one set, with a detector of `PLANS` or "simulated" ones. They are kept in `out`.
 
     The shipped model steers them, with some looks drawn at random. Those of seed 0 are varied, and
     go on to look everywhere. Later seeds add plain searches, as a newer model makes them.

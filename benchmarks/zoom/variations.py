@@ -1,4 +1,4 @@
-"""Other kinds of detector and scene. The shipped model must serve those that nobody here has run."""
+"""Other kinds of detector and scene. The shipped model must serve those that it has never met."""
 
 from collections.abc import Callable
 
@@ -41,7 +41,11 @@ def simulated(truth: Truth, names: list[str], size: tuple, rng: np.random.Genera
     models = rng.integers(max(real, 1), size=rng.integers(int(noise * real) + 1))
     # Objects of other classes keep a low score, however sharply they are seen.
     others = rng.integers(max(real, 1), size=rng.integers(2 * real + 1) * (rng.random() < 0.6))
-    limit = [np.ones(real), rng.beta(0.6, 2.5, len(models)), np.full(len(others), 0.2 * rng.random() ** 2)]
+    limit = [
+        np.ones(real),
+        rng.beta(0.6, 2.5, len(models)),
+        np.full(len(others), 0.2 * rng.random() ** 2),
+    ]
     limit, fades = np.concatenate(limit), np.repeat([0, 1, 0], list(map(len, limit)))
     models = np.append(models, others)
     places = rng.uniform(0, size, (len(models), 2))

@@ -79,7 +79,9 @@ class Block:
         sharper = resolution > LEAST_STEP * seen
         self.cues[cells[sharper]] *= CUE_MEMORY
         self.retries[cells] += ~sharper
-        self.clarity[cells] = np.maximum(self.clarity[cells], clarity(resolution, share) * weights**2)
+        self.clarity[cells] = np.maximum(
+            self.clarity[cells], clarity(resolution, share) * weights**2
+        )
         self.seen[cells] = np.maximum(seen, resolution)
         self.visits[cells] += resolution
         if share not in self.recent:

@@ -70,7 +70,11 @@ class BlockTracks:
         cut = self.tracks.side_weight.take(self.ids, axis=0) == 0
         past = np.subtract(cut[:, 2:] & ~cut[:, :2], cut[:, :2], dtype=np.float32)
         shift = past * (boxes.sides(self.xyxy) + self.block.grid.cell) / 2
-        centres, sides, grid = boxes.centres(self.xyxy) + shift, boxes.sides(self.xyxy), self.block.grid
+        centres, sides, grid = (
+            boxes.centres(self.xyxy) + shift,
+            boxes.sides(self.xyxy),
+            self.block.grid,
+        )
         corners = centres + 0.3 * np.minimum(sides, self.side / 4) * CORNERS[:, None]
         return {
             "cells": grid.cell_of(centres),

@@ -64,7 +64,9 @@ def noisy_or(causes: np.ndarray, known: np.ndarray, true: np.ndarray) -> np.ndar
     return minimize(cost, np.full(count, 0.5), jac=True, bounds=[(0, MOST_WEIGHT)] * count).x
 
 
-def _boxes(rollout: Rollout, names: tuple[str, ...], number: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _boxes(
+    rollout: Rollout, names: tuple[str, ...], number: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The scores of its uncut boxes outside crowds; the label of the object that each is of, or
     ""; and a number that tells those objects apart."""
     truth, parts = rollout.truth, []
@@ -79,8 +81,6 @@ def _boxes(rollout: Rollout, names: tuple[str, ...], number: int) -> tuple[np.nd
         right, nearest = fit.max(axis=1) > 0.5, fit.argmax(axis=1)
         labels = np.where(right, np.array(truth.labels)[nearest], "")
         kept = right | ~crowded
-        parts.append(
-            (scores_by(found, names)[kept], labels[kept], nearest[kept] + 1j * number)
-        )
+        parts.append((scores_by(found, names)[kept], labels[kept], nearest[kept] + 1j * number))
     scores, labels, places = map(np.concatenate, zip(*parts, strict=True))
     return scores, labels, places

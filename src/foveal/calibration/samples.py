@@ -61,9 +61,14 @@ class Stage:
         of_cells, of_tracks = belief.features(index)
         here, confidence = belief.scores(index).here, belief.confidence().copy()
         of_cells = {k: v.copy() if isinstance(v, np.ndarray) else v for k, v in of_cells.items()}
-        exposure, found = here.block.exposure(here.native, belief.retina.closest * belief.retina.even), here.tracks.xyxy[confidence >= FOUND]
+        exposure, found = (
+            here.block.exposure(here.native, belief.retina.closest * belief.retina.even),
+            here.tracks.xyxy[confidence >= FOUND],
+        )
         here.block.recent.clear()
-        return cls(index, of_cells, of_tracks, here.placing(), here.ids, exposure, confidence, found)
+        return cls(
+            index, of_cells, of_tracks, here.placing(), here.ids, exposure, confidence, found
+        )
 
 
 def forecasts(
@@ -83,12 +88,8 @@ def forecasts(
             true = _verdicts(rollout, belief)
             true = np.where(np.isnan(true), belief.confidence(), true)
             for of_tracks, of_cells in _gains(stage, belief, true, rollout.weight):
-                parts["track_gain"].append(
-                    of_tracks.thinned(of_tracks.targets > 0.003, KEPT, rng)
-                )
-                parts["cell_gain"].append(
-                    of_cells.thinned(of_cells.targets > 0.003, KEPT, rng)
-                )
+                parts["track_gain"].append(of_tracks.thinned(of_tracks.targets > 0.003, KEPT, rng))
+                parts["cell_gain"].append(of_cells.thinned(of_cells.targets > 0.003, KEPT, rng))
         kept += stages if rollout.complete and call in milestones else []
     for stage in kept:
         samples = _missed(stage, belief, rollout.weight)
@@ -96,7 +97,9 @@ def forecasts(
     return parts
 
 
-def _gains(stage: Stage, belief: ObjectBelief, true: np.ndarray, weight: float) -> list[tuple[Samples, Samples]]:
+def _gains(
+    stage: Stage, belief: ObjectBelief, true: np.ndarray, weight: float
+) -> list[tuple[Samples, Samples]]:
     """For each size of view in the latest call, what it gained on each track and in each cell."""
     here, now, pairs = belief.scores(stage.index).here, belief.confidence(), []
     block, cells = here.block, stage.placing["cells"]
@@ -121,7 +124,9 @@ def _missed(stage: Stage, belief: ObjectBelief, weight: float) -> Samples:
     here, rows = scores.here, (scores.confidence >= FOUND).nonzero()[0]
     late = rows[boxes.unmatched(here.xyxy[rows], stage.found)]
     targets = here.block.grid.gather(here.cells[late], np.ones(len(late)))
-    unfinished = (stage.exposure.seen > 0) & (stage.exposure.seen * LEAST_STEP < retina.closest / retina.native)
+    unfinished = (stage.exposure.seen > 0) & (
+        stage.exposure.seen * LEAST_STEP < retina.closest / retina.native
+    )
     weights = weight / 3 * unfinished * here.block.area
     return Samples(stage.of_cells, targets, weights, PLAIN, np.zeros(len(targets)))
 

@@ -7,10 +7,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from filelock import FileLock
 
 from foveal.core.detections import Detections, Detector
 from foveal.storage.files import cache_folder
 
+SETUP = """
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = NORMAL;
+CREATE TABLE IF NOT EXISTS calls (pixels BLOB PRIMARY KEY, rows BLOB, classes TEXT);
+CREATE TABLE IF NOT EXISTS shapes (pixels BLOB PRIMARY KEY, shapes TEXT)
+"""
 LOOK_UP = "SELECT rows, classes, shapes FROM calls LEFT JOIN shapes USING (pixels) WHERE pixels = ?"
 
 
@@ -25,14 +32,11 @@ class CachedDetector:
         self._detector = detector
         folder = folder or cache_folder() / "detections"
         folder.mkdir(parents=True, exist_ok=True)
-        self._store = sqlite3.connect(
-            folder / f"{self.name}.sqlite", timeout=600, isolation_level=None
-        )
-        self._store.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-            "CREATE TABLE IF NOT EXISTS calls (pixels BLOB PRIMARY KEY, rows BLOB, classes TEXT);"
-            "CREATE TABLE IF NOT EXISTS shapes (pixels BLOB PRIMARY KEY, shapes TEXT)"
-        )
+        path = folder / f"{self.name}.sqlite"
+        self._store = sqlite3.connect(path, timeout=600, isolation_level=None)
+        # SQLite doesn't wait for another process that is changing the journal mode.
+        with FileLock(path.with_suffix(".lock")):
+            self._store.executescript(SETUP)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._detector, name)

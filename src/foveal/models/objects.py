@@ -82,7 +82,7 @@ def cell_basis(resolution: np.ndarray | float, seen: np.ndarray, share: float) -
 def track_basis(
     resolution: np.ndarray | float, seen: np.ndarray, share: float, size: np.ndarray
 ) -> Features:
-    """Likewise for tracks whose longer side, at a resolution of 1, is this share of the input's side."""
+    """Likewise for tracks. `size` is the longer side over the input's, at a resolution of 1."""
     shown = size * resolution
     fit = np.log(np.maximum(1 - shown / share**0.5, 0.02))
     scale = np.log(12 * shown)  # 0 at about the size that a detector likes

@@ -30,7 +30,7 @@ class Candidates(Protocol):
         """For each gaze, the weighted sum over the cells that it shows."""
 
     def leaves(self, index: int) -> Sequence[np.ndarray]:
-        """For each of the `blocks`, the share of each cell's worth that one gaze leaves to others."""
+        """For each of `blocks`, the share of each cell's worth that one gaze leaves to others."""
 
     def gaze(self, index: int) -> AnyGaze: ...
 

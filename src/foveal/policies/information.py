@@ -19,7 +19,8 @@ WORTH = 0.1
 #: Then, too, one more object counts half where this many have been found about it.
 CROWD = 10.0
 #: A gain counts 1 / resolution to this power, as a wide look also brings cues for later ones.
-FORESIGHT = 0.0
+FORESIGHT = -0.3
+BREADTH = 0.15
 
 
 class InformationPolicy:
@@ -81,7 +82,7 @@ class InformationPolicy:
         def gain(block: int, resolution: np.ndarray | float, share: float) -> np.ndarray:
             forecast = belief.forecast(block)
             zoom = np.maximum(resolution / retina.native, 0.1, dtype=np.float32)
-            factor = belief.rates.relative(share) * zoom**-FORESIGHT
+            factor = belief.rates.relative(share) * zoom**-FORESIGHT * share**BREADTH
             values = forecast.gain(resolution, share) * (weights(block) * factor)
             if self.thorough:
                 seen, cell = forecast.block.seen, forecast.block.grid.cell.prod()

@@ -21,6 +21,8 @@ from foveal.retinas.zoom import CLOSEST, HALO, ZoomRetina, tiles
 STEPS = 8
 #: The shares of the input that packed views take.
 SHARES = (1.0, 1 / 4, 1 / 16)
+#: A view of fewer pixels across shows a detector too little of what is about an object.
+LEAST_VIEW = 128
 #: A window must span this many cells, or it can't be centred on anything.
 FEWEST_CELLS = 3
 #: A detector that takes any shape may have its windows widened by these factors, at equal area.
@@ -114,7 +116,7 @@ class Windows:
             if share == 1:
                 for size in _shapes(width, height, limit, spec.any_shape):
                     forms.append((share, size, spec.view_size(*size)))
-            elif min(width, height) >= FEWEST_CELLS * cell:
+            elif min(width, height) >= max(FEWEST_CELLS * cell, LEAST_VIEW / zoom):
                 size = min(int(width), limit[0]), min(int(height), limit[1])
                 view_size = max(round(size[0] * zoom), 1), max(round(size[1] * zoom), 1)
                 forms.append((share, size, view_size))
