@@ -111,12 +111,12 @@ def _simulated(labelled, name, rng) -> Iterator[Rollout]:
         yield _search(
             see, names, image.truth, scene, InputSpec(), rng, 12, True, rng.random() < 0.6
         )
-    for image in spread(labelled.images, 20) * 4 if name == "mosaics" else ():
+    for image in spread(labelled.images, 20) * 8 if name == "mosaics" else ():
         size = (3840, 2160) if rng.random() < 0.5 else (2048, 1280)
         scene = open_scene(image.path)
         pixels, truth = variations.painted(scene.read((0, 0, *scene.size), size), rng)
         see = variations.simulated(truth, ["thing"], size, rng)
-        options = open_scene(pixels), InputSpec(), rng, 14, True, rng.random() < 0.5
+        options = open_scene(pixels), InputSpec(), rng, 14, rng.random() < 0.5, rng.random() < 0.5
         yield _search(see, None, truth, *options)
 
 

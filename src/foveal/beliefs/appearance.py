@@ -102,7 +102,6 @@ def texture(descriptors: np.ndarray, scene: Moments) -> dict[str, np.ndarray]:
     return {
         "blob": blob,
         "blob_contrast": blob - np.maximum(around[0], around[3]),
-        "colour_blob": own[[1, 2, 4, 5]].max(axis=0),
         "grain": around[8] - around[9],
         "rarity": np.log1p(np.einsum("ij,ij->j", white, white)),
     }

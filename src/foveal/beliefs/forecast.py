@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,9 +12,9 @@ from foveal.beliefs.blocks import Block, Exposure
 from foveal.models.objects import cell_basis, track_basis
 from foveal.models.regression import Features
 
-#: The fitted rates count for as much as this much gain in the scene itself: overall, and for one
-#: size of view against the others.
-PRIOR_GAIN, PRIOR_GAIN_BY_SHARE = 1.0, 3.0
+#: The fitted rates count for as much as this much gain in the scene itself: overall, for cells
+#: against tracks, and for one size of view against the others.
+PRIOR_GAIN, PRIOR_GAIN_BY_KIND, PRIOR_GAIN_BY_SHARE = 1.0, 0.5, 3.0
 #: No cell or track is expected to gain more than the exponential of this in one look.
 MOST_GAIN = 0.5
 
@@ -46,19 +47,22 @@ class Forecast:
     missed: float
     areas: np.ndarray
 
-    def gain(self, resolution: np.ndarray | float, share: float) -> np.ndarray:
+    def gain(
+        self, resolution: np.ndarray | float, share: float, factors: Sequence[float] = (1, 1)
+    ) -> np.ndarray:
         """The expected gain in each cell, from a view that takes a `share` of the input.
 
         Args:
             resolution: one for all cells, a map, or (looks, cells).
+            factors: on the gain from objects with no track yet, and on that from tracks.
         """
         zoom = np.maximum(resolution / self.native, 1e-3, dtype=np.float32)
-        gain = _rate(self.by_cell, cell_basis(zoom, self.exposure.clarity, share))
+        gain = factors[0] * _rate(self.by_cell, cell_basis(zoom, self.exposure.clarity, share))
         at_tracks = zoom[..., self.cells] if zoom.ndim else zoom
         of_tracks = _rate(self.by_track, track_basis(at_tracks, self.resolution, share, self.size))
         for cells in self.corners:
-            np.add.at(gain.T, cells, of_tracks.T / 4)
-        return gain * self.block.area * self.exposure.improved_by(zoom, share)
+            np.add.at(gain.T, cells, of_tracks.T * (factors[1] / 4))
+        return gain * self.block.area * self.exposure.improved_by(resolution / self.native, share)
 
     @cached_property
     def worth(self) -> np.ndarray:
@@ -74,27 +78,36 @@ def _rate(coefficients: dict[str, np.ndarray], basis: Features) -> np.ndarray:
 class RateCorrection:
     """Gamma posteriors on the factor by which this scene's gains differ from the forecasts.
 
-    Each size of view has its own, so a detector that does badly on small views is soon given none.
+    Cells and tracks have their own, so a search explores where objects turn up unforeseen, and
+    follows its cues where they don't. So has each size of view, and a detector that does badly on
+    small views is soon given none.
     """
 
     def __init__(self) -> None:
-        #: By share of the input, the gain that was had and the gain that was forecast.
-        self._sums: dict[float, np.ndarray] = defaultdict(lambda: np.zeros(2))
+        #: By share of the input, the gain that was had and the gain that was forecast, each in
+        #: cells and on tracks.
+        self._sums: dict[float, np.ndarray] = defaultdict(lambda: np.zeros((2, 2)))
 
-    def add(self, share: float, gained: float, expected: float) -> None:
+    def add(self, share: float, gained: Sequence[float], expected: Sequence[float]) -> None:
         self._sums[share] += gained, expected
 
     @property
     def overall(self) -> float:
-        gained, expected = PRIOR_GAIN + sum(self._sums.values(), np.zeros(2))
+        gained, expected = PRIOR_GAIN + self._totals().sum(axis=1)
         return float(gained / expected)
 
-    def relative(self, share: float) -> float:
-        """That of one size of view, over `overall`."""
+    def relative(self, share: float) -> list[float]:
+        """Those of cells and of tracks in one size of view, over `overall`."""
+        overall, (gained, expected) = self.overall, self._totals()
+        kinds = (PRIOR_GAIN_BY_KIND + gained) / (PRIOR_GAIN_BY_KIND + overall * expected)
         gained, expected = self._sums[share]
-        return float(
-            (PRIOR_GAIN_BY_SHARE + gained) / (PRIOR_GAIN_BY_SHARE + self.overall * expected)
+        size = (PRIOR_GAIN_BY_SHARE + gained.sum()) / (
+            PRIOR_GAIN_BY_SHARE + overall * kinds @ expected
         )
+        return (kinds * size).tolist()
+
+    def _totals(self) -> np.ndarray:
+        return sum(self._sums.values(), np.zeros((2, 2)))
 
 
 def missed_interval(mean: float, surprise: float) -> tuple[float, float]:

@@ -319,7 +319,9 @@ class ObjectBelief:
         before = np.zeros(len(self._confidence), np.float32)
         before[ids] = confidence
         change = gain(before[scores.here.ids], scores.confidence, scores.confidence)
+        known = np.isin(scores.here.ids, ids)
         for share, (resolution, weights) in recent.items():
             weights = weights * (forecast.exposure.seen > 0)
-            expected = forecast.gain(resolution, share) @ weights
-            self.rates.add(share, change @ (weights[scores.here.cells] > 0), expected)
+            expected = [forecast.gain(resolution, share, k) @ weights for k in ((1, 0), (0, 1))]
+            gained = np.bincount(known, change * (weights[scores.here.cells] > 0), 2)
+            self.rates.add(share, gained.tolist(), expected)

@@ -16,9 +16,9 @@ from foveal.models.objects import DetectionCurve, ObjectModel
 from foveal.models.regression import Regression
 
 #: Hidden units, when a part is fitted from nothing.
-HIDDEN = {"existence": 10, "track_gain": 6, "cell_gain": 6, "missed": 4}
+HIDDEN = {"existence": 8, "track_gain": 6, "cell_gain": 6, "missed": 4}
 #: The precision of the prior on its weights then, and on those of a correction.
-STIFFNESS = {"existence": 20.0, "track_gain": 3.0, "cell_gain": 5.0, "missed": 10.0}
+STIFFNESS = {"existence": 30.0, "track_gain": 10.0, "cell_gain": 5.0, "missed": 5.0}
 CORRECTION_STIFFNESS = 6.0
 #: A box of this score counts as a detection, for the chance of detection.
 DETECTED = 0.25

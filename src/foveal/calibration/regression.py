@@ -12,6 +12,11 @@ from foveal.models.regression import Features, Regression, predict, sigmoid
 Link = Literal["logit", "log"]
 #: The basis of a model that has one output.
 PLAIN: Features = {"level": 1}
+#: The prior holds hidden units this much closer to nothing than linear terms, which carry over
+#: better to other kinds of scene.
+HIDDEN = 2.0
+#: a, the shape of the gamma prior on each part's own factor; see `Objective`.
+SHAPE = 1.0
 
 
 @dataclass(frozen=True)
@@ -42,8 +47,9 @@ class Samples:
 
     def thinned(self, notable: np.ndarray, count: int, rng: np.random.Generator) -> "Samples":
         """About 3 · `count` of the notable cases and `count` others, weighted to stand for all."""
-        chance = np.where(notable, 3 * count / max(notable.sum(), 1), count / max(len(self), 1))
-        chance = np.minimum(chance, 1) * (self.weights > 0)
+        usable = self.weights > 0
+        notables, others = (max(np.count_nonzero(usable & x), 1) for x in (notable, ~notable))
+        chance = np.minimum(np.where(notable, 3 * count / notables, count / others), 1) * usable
         rows = (rng.random(len(self)) < chance).nonzero()[0]
         return replace(self[rows], weights=self.weights[rows] / chance[rows])
 
@@ -84,22 +90,30 @@ def neutral(model: Regression) -> Regression:
 
 
 class Objective:
-    """The Bernoulli or Poisson negative log-likelihood, plus a Gaussian prior about zero.
+    """The negative log-likelihood, plus a Gaussian prior about zero.
+
+    Chances are Bernoulli. Counts are Poisson, and each of the `parts` has a factor of its own on
+    its rates, which is integrated out: the sum of t·η − (a + Σ t) log(a + Σ exp η), for targets t
+    and predictors η. So the weights learn from the contrasts within a scene, which carry over to
+    other scenes, and little from those between scenes, which a search corrects as it goes.
 
     Args:
-        stiffness: the prior's precision. The bias of the first output has a tenth of it.
+        stiffness: the prior's precision on linear terms. The first output's bias has a tenth of it.
     """
 
     def __init__(
         self, start: Regression, parts: Sequence[Samples], link: Link, stiffness: float
     ) -> None:
         self._start, self._link, counts = start, link, list(map(len, parts))
+        self._part = np.repeat(np.arange(len(parts)), counts)
         features = table([part.features for part in parts], counts, start.inputs)
         self._x = np.nan_to_num(start.scaled(features))
         self._basis = table([part.basis for part in parts], counts, start.outputs)
         columns = zip(*((part.targets, part.weights, part.offset) for part in parts), strict=True)
         self._targets, self._weights, self._offset = (np.hstack(c, dtype="f4") for c in columns)
-        self._precision = np.full(start.first.size + start.second.size, stiffness, float)
+        self._shapes = SHAPE + np.bincount(self._part, self._targets * self._weights, len(parts))
+        self._precision = np.full(start.first.size + start.second.size, HIDDEN * stiffness)
+        self._precision[: start.first[: len(start.outputs)].size] = stiffness
         self._precision[len(start.inputs)] /= 10
 
     def model(self, flat: np.ndarray) -> Regression:
@@ -116,11 +130,14 @@ class Objective:
         hidden = np.tanh(inner)
         predictor = ((direct + model.second @ hidden) * self._basis).sum(axis=0) + self._offset
         if self._link == "logit":
-            mean, partition = sigmoid(predictor), np.logaddexp(0, predictor)
-        else:  # continued as a straight line, so that a wild trial step can't overflow
-            mean = np.exp(np.minimum(predictor, 10))
-            partition = mean * (1 + np.maximum(predictor - 10, 0))
-        value = ((partition - self._targets * predictor) * self._weights).sum(dtype=float)
+            mean = sigmoid(predictor)
+            partition = (np.logaddexp(0, predictor) * self._weights).sum(dtype=float)
+        else:
+            rate = np.exp(predictor.clip(max=500), dtype=float)
+            sums = SHAPE + np.bincount(self._part, rate * self._weights, len(self._shapes))
+            mean = (rate * (self._shapes / sums)[self._part]).astype(np.float32)
+            partition = self._shapes @ np.log(sums / SHAPE)
+        value = partition - (self._targets * predictor * self._weights).sum(dtype=float)
         error = (mean - self._targets) * self._weights * self._basis
         by_inner = np.vstack([error, (model.second.T @ error) * (1 - hidden**2)])
         gradient = np.concatenate([(by_inner @ self._x.T).ravel(), (error @ hidden.T).ravel()])

@@ -17,8 +17,8 @@ from foveal.geometry import boxes
 from foveal.models.objects import LEAST_STEP, cell_basis, gain, track_basis
 from foveal.models.regression import Features
 
-#: About how many of a stage's dull cells or tracks are kept to stand for all of them.
-KEPT = 40
+#: About how many dull cells or tracks are kept to stand for all those of a stage, or of a call.
+KEPT, KEPT_OF_A_CALL = 40, 16
 #: So many of the first calls all give samples of gain, since most searches end among them.
 EARLY = 12
 
@@ -88,8 +88,8 @@ def forecasts(
             true = _verdicts(rollout, belief)
             true = np.where(np.isnan(true), belief.confidence(), true)
             for of_tracks, of_cells in _gains(stage, belief, true, rollout.weight):
-                parts["track_gain"].append(of_tracks.thinned(of_tracks.targets > 0.003, KEPT, rng))
-                parts["cell_gain"].append(of_cells.thinned(of_cells.targets > 0.003, KEPT, rng))
+                parts["track_gain"].append(of_tracks.thinned(of_tracks.targets > 0.003, KEPT_OF_A_CALL, rng))
+                parts["cell_gain"].append(of_cells.thinned(of_cells.targets > 0.003, KEPT_OF_A_CALL, rng))
         kept += stages if rollout.complete and call in milestones else []
     for stage in kept:
         samples = _missed(stage, belief, rollout.weight)

@@ -19,8 +19,8 @@ WORTH = 0.1
 #: Then, too, one more object counts half where this many have been found about it.
 CROWD = 10.0
 #: A gain counts 1 / resolution to this power, as a wide look also brings cues for later ones.
-FORESIGHT = -0.3
-BREADTH = 0.15
+FORESIGHT = 0.0
+BREADTH = 0.0
 
 
 class InformationPolicy:
@@ -82,8 +82,8 @@ class InformationPolicy:
         def gain(block: int, resolution: np.ndarray | float, share: float) -> np.ndarray:
             forecast = belief.forecast(block)
             zoom = np.maximum(resolution / retina.native, 0.1, dtype=np.float32)
-            factor = belief.rates.relative(share) * zoom**-FORESIGHT * share**BREADTH
-            values = forecast.gain(resolution, share) * (weights(block) * factor)
+            factor = weights(block) * (zoom**-FORESIGHT * share**BREADTH)
+            values = forecast.gain(resolution, share, belief.rates.relative(share)) * factor
             if self.thorough:
                 seen, cell = forecast.block.seen, forecast.block.grid.cell.prod()
                 due = (resolution * LEAST_STEP >= retina.closest) & (resolution > LEAST_STEP * seen)
