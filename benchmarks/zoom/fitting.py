@@ -15,7 +15,7 @@ from foveal.models.calibration import SHIPPED, shipped_model
 #: The seeds of each detector's rollouts. YOLOv5n has none, so that it tests a detector never met.
 SEEDS = {"YOLOv8n": (0, 1), "DETR": (0,), "simulated": (0,)}
 #: The weight of a set's rollouts with each detector, in all.
-WEIGHTS = {"YOLOv8n": 30, "DETR": 14, "simulated": 8}
+WEIGHTS = {"YOLOv8n": 30, "DETR": 14, "simulated": 14}
 SOURCE = (
     "Fitted on labels by the makers of COCO val2017, Unicamp-UAV, VisDrone2019-DET, SeaDronesSee "
     "and the Airbus aircraft sample, and on simulated scenes; the forecasts are model-labelled."

@@ -117,7 +117,7 @@ def _simulated(labelled, name, rng) -> Iterator[Rollout]:
         pixels, truth = variations.painted(scene.read((0, 0, *scene.size), size), rng)
         see = variations.simulated(truth, ["thing"], size, rng)
         options = open_scene(pixels), InputSpec(), rng, 14, rng.random() < 0.5, rng.random() < 0.5
-        yield _search(see, None, truth, *options)
+        yield _search(see, "thing", truth, *options)
 
 
 def _search(see, classes, truth, scene, input_spec, rng, calls, complete, plain) -> Rollout:

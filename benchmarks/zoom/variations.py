@@ -35,18 +35,20 @@ def simulated(truth: Truth, names: list[str], size: tuple, rng: np.random.Genera
     columns = np.array([names.index(label) for label in truth.labels], int)[~truth.crowd]
     real, kind = len(xyxy), rng.choice(["flawless", "expert", "feeble"], p=[0.45, 0.4, 0.15])
     noise = luck = 0 if kind == "flawless" else rng.uniform(0.2, 1)
-    ceiling, steepness = rng.uniform(0.65, 0.99), 30 if kind == "flawless" else rng.uniform(3, 10)
-    least = rng.choice([0.002, 0.02, 0.25, 0.25])
+    ceiling, steepness = rng.uniform(0.6, 0.99), 30 if kind == "flawless" else rng.uniform(3, 10)
+    least = rng.choice([0.002, 0.02, 0.05, 0.25, 0.25])
     # Decoys look like the objects from afar, and fade in a closer look.
-    models = rng.integers(max(real, 1), size=rng.integers(int(noise * real) + 1))
-    # Objects of other classes keep a low score, however sharply they are seen.
+    models = rng.integers(max(real, 1), size=rng.poisson(noise * rng.random() * (real + 3)) * (real > 0))
+    # Objects of other classes keep a low score, however sharply they are seen. Some detectors
+    # give them a high one in a class that isn't wanted.
     others = rng.integers(max(real, 1), size=rng.integers(2 * real + 1) * (rng.random() < 0.6))
     limit = [
         np.ones(real),
-        rng.beta(0.6, 2.5, len(models)),
+        rng.beta(0.7, 1.3, len(models)),
         np.full(len(others), 0.2 * rng.random() ** 2),
     ]
     limit, fades = np.concatenate(limit), np.repeat([0, 1, 0], list(map(len, limit)))
+    foreign = (np.arange(len(limit)) >= real + len(models)) * rng.choice([0, ceiling])
     models = np.append(models, others)
     places = rng.uniform(0, size, (len(models), 2))
     xyxy = np.vstack([xyxy, boxes.from_centres(places, boxes.sides(xyxy[models]))])
@@ -55,15 +57,15 @@ def simulated(truth: Truth, names: list[str], size: tuple, rng: np.random.Genera
     if kind == "feeble" and real:
         needed = rng.uniform(1, 3) * np.median(boxes.sizes(xyxy)) * rng.lognormal(0, 0.5, len(xyxy))
         ceiling, steepness, least, luck = rng.uniform(0.5, 0.9), 3, 0.004, 2
-    faint = rng.uniform(0.01, 0.06) * (kind == "flawless" and least < 0.25)
+    faint = rng.uniform(0.01, 0.12) * (kind == "flawless" and least < 0.25)
 
-    def view(gaze: Gaze) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def view(gaze: Gaze) -> tuple[np.ndarray, np.ndarray]:
         window = np.array(gaze.window)
         scale = np.tile(gaze.view_size / boxes.sides(window), 2)
         seen = (boxes.clip(xyxy, window) - np.tile(window[:2], 2)) * scale
         shown = boxes.sizes(xyxy * scale) / needed
         odds = np.minimum(shown, 5) ** steepness * rng.lognormal(0, luck, len(xyxy))
-        score = np.minimum(ceiling * odds / (1 + odds), limit / (1 + odds / 20 * fades))
+        score = np.minimum(ceiling * odds / (1 + odds), limit / (1 + fades * (shown / 2.5) ** 6))
         score = np.maximum(score, faint * (shown > 1 / 3) * (limit == 1))
         score *= boxes.areas(seen) > 0.25 * min(noise, 1) * boxes.areas(xyxy * scale)
         seen += rng.normal(0, noise, seen.shape) * (0.5 + 0.03 * boxes.sizes(seen))[:, None]
@@ -72,14 +74,14 @@ def simulated(truth: Truth, names: list[str], size: tuple, rng: np.random.Genera
         seen = np.vstack([seen, boxes.from_centres(centres, rng.uniform(8, 60, (strays, 2)))])
         score = np.append(score, rng.beta(0.4, 5, strays))
         labels = np.append(columns, rng.integers(len(names), size=strays))
-        kept = score >= least
-        return boxes.clip(seen[kept], (0, 0, *gaze.view_size)), score[kept], labels[kept]
+        rival = np.append(foreign * odds / (1 + odds), np.zeros(strays))
+        scores, kept = np.column_stack([np.eye(len(names))[labels] * score[:, None], rival]), score >= least
+        return boxes.clip(seen[kept], (0, 0, *gaze.view_size)), scores[kept]
 
     def see(pack: Pack) -> Detections:
-        seen, score, labels = zip(*map(view, pack.gazes), strict=True)
+        seen, scores = zip(*map(view, pack.gazes), strict=True)
         placed = [own + np.tile(slot[:2], 2) for own, slot in zip(seen, pack.slots, strict=True)]
-        scores = np.eye(len(names))[np.concatenate(labels)] * np.concatenate(score)[:, None]
-        return Detections(np.vstack(placed), scores, names)
+        return Detections(np.vstack(placed), np.vstack(scores), [*names, "other"])
 
     return see
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from foveal import Explorer, Gaze
+from foveal import Explorer
 from foveal.policies.plan import Plan, total
 from foveal.policies.windows import Windows
 
@@ -17,14 +17,15 @@ class Squares:
 
     share: float
     squares: tuple[int, ...]
+    blocks = (0,)
 
     def values(self, gain):
         cells = gain(0, 1.0, self.share).reshape(4, 5, 4, 5)
         return cells.sum(axis=(1, 3)).ravel()[list(self.squares)]
 
-    def gaze(self, index):
-        y, x = (320 * side for side in divmod(self.squares[index], 4))
-        return Gaze((x, y, x + 320, y + 320), (320, 320))
+    def leaves(self, index):
+        others = np.arange(16).reshape(4, 4) != self.squares[index]
+        return [np.kron(others, np.ones((5, 5))).ravel()]
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -34,7 +35,7 @@ def test_of_views_that_never_overlap_it_takes_the_best_set_that_fits(seed):
     worth = rng.exponential(size=16) * shares ** rng.uniform(0.5, 1.2)
     cells = np.kron(worth.reshape(4, 4), np.ones((5, 5)) / 25).ravel()
     offered = [Squares(s, tuple((shares == s).nonzero()[0].tolist())) for s in np.unique(shares)]
-    picks = Plan(Explorer(SIZE).belief, lambda *_: cells).fill(offered)
+    picks = Plan(lambda *_: cells).fill(offered)
     subsets = np.array(list(itertools.product([0, 1], repeat=16)))
     best = subsets[(subsets @ worth * (subsets @ shares <= 1)).argmax()]
     assert sorted(pick.candidates.squares[pick.index] for pick in picks) == [*best.nonzero()[0]]
@@ -63,6 +64,6 @@ def test_its_short_cuts_give_what_valuing_every_window_at_every_step_would(seed)
             options.append((value, left))
         return max(options, key=lambda option: option[0])
 
-    picks = Plan(explorer.belief, lambda _, zoom, __: worth * zoom**3).fill(offered)
+    picks = Plan(lambda _, zoom, __: worth * zoom**3).fill(offered)
     assert total(picks) == pytest.approx(fill(worth, 1)[0])
     assert sum(pick.candidates.share for pick in picks) <= 1

@@ -23,7 +23,7 @@ from foveal.geometry import boxes
 from foveal.geometry.boxes import OUTWARD, Size, Window
 from foveal.geometry.worlds import Raster, Validity
 from foveal.models.objects import LEAST_STEP, ObjectModel, gain
-from foveal.models.regression import Features, predict, sigmoid
+from foveal.models.regression import Features, sigmoid
 from foveal.protocols import Retina
 from foveal.tracking.fusion import Fuser
 
@@ -274,7 +274,7 @@ class ObjectBelief:
         block, tracks, native = self.block(index), self._fuser.tracks, self.retina.native
         here = BlockTracks.of(block, tracks, native, self._side)
         own = {**features.of_tracks(here), **self._context()}
-        odds = predict(self.model.existence, own, len(here.ids))["level"]
+        odds = self.model.predict("existence", own, len(here.ids))["level"]
         self._confidence[here.ids] = confidence = sigmoid(odds) * (1 - tracks.duplicate[here.ids])
         sums = Statistics.of(block, tracks, here.ids, here.cells, here.log_size, confidence, native)
         self._totals = sums if self._totals is None else self._totals + sums
@@ -287,8 +287,8 @@ class ObjectBelief:
         here, block = scores.here, scores.here.block
         of_cells, of_tracks = self.features(index)
         live = (scores.confidence > 0).nonzero()[0]
-        by_track = predict(model.track_gain, of_tracks, len(here.ids))
-        log_missed = predict(model.missed, of_cells, len(block.grid))["level"]
+        by_track = model.predict("track_gain", of_tracks, len(here.ids))
+        log_missed = model.predict("missed", of_cells, len(block.grid))["level"]
         missed = np.exp(np.minimum(log_missed, math.log(MOST_MISSED)))
         viewed, reached = block.viewed, block.seen * LEAST_STEP
         return Forecast(
@@ -296,7 +296,7 @@ class ObjectBelief:
             native=retina.native,
             closest=retina.closest,
             exposure=block.exposure(retina.native, retina.closest * retina.even),
-            by_cell=predict(model.cell_gain, of_cells, len(block.grid)),
+            by_cell=model.predict("cell_gain", of_cells, len(block.grid)),
             by_track={name: values[live] for name, values in by_track.items()},
             **{name: values[..., live] for name, values in here.placing().items()},
             finds=block.grid.gather(here.cells, scores.confidence),

@@ -12,7 +12,7 @@ from foveal.calibration.rollouts import Rollout
 from foveal.core.classes import Aliases, Classes
 from foveal.core.record import FOUND
 from foveal.geometry import boxes
-from foveal.models.objects import DetectionCurve, ObjectModel
+from foveal.models.objects import DetectionCurve, ObjectModel, trait_basis
 from foveal.models.regression import Regression
 
 #: Hidden units, when a part is fitted from nothing.
@@ -48,7 +48,8 @@ def fit_part(
 ) -> tuple[Regression, ...]:
     """A correction to `base`, or with no base a part from nothing."""
     link: Link = "logit" if name == "existence" else "log"
-    if not (parts := [part for part in parts if len(part)]):
+    parts = [replace(p, basis={**trait_basis(p.features), **p.basis}) for p in parts if len(p)]
+    if not parts:
         return ()
     if base:
         parts = [part.given(base) for part in parts]

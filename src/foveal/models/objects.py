@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from foveal.models.regression import Features, Regression
+from foveal.models.regression import Features, Regression, predict
 
 #: A look must raise a place's resolution by this factor to show anything new.
 LEAST_STEP = 1.1
@@ -53,6 +53,12 @@ class ObjectModel:
     cell_gain: tuple[Regression, ...] = ()
     missed: tuple[Regression, ...] = ()
 
+    def predict(self, part: str, features: Features, count: int) -> dict[str, np.ndarray]:
+        """The coefficients of a part's basis, with those of `trait_basis` as one "level"."""
+        outputs = predict(vars(self)[part], features, count)
+        level = sum(outputs.pop(name, 0) * x for name, x in trait_basis(features).items())
+        return {**outputs, "level": np.asarray(level)}
+
     def corrected(self, corrections: "ObjectModel") -> "ObjectModel":
         parts = {part: vars(self)[part] + vars(corrections)[part] for part in PARTS}
         return replace(corrections, **parts)
@@ -70,6 +76,11 @@ def gain(before: np.ndarray, after: np.ndarray, true: np.ndarray) -> np.ndarray:
 def clarity(resolution: Any, share: float) -> Any:
     """A view's resolution, discounted for the context that a small one lacks."""
     return resolution * share**0.125
+
+
+def trait_basis(features: Features) -> Features:
+    """A part of every basis. All features mean something else where weak boxes are withheld."""
+    return {"level": 1, "no_cues": float(not features["gives_cues"])}
 
 
 def cell_basis(resolution: np.ndarray | float, seen: np.ndarray, share: float) -> Features:
