@@ -10,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from foveal import Calibration, Detections, load_detector
+from benchmarks.zoom.variations import without_cues
+from foveal import Calibration, load_detector
 from foveal.calibration.fixating import fit_scores, roll_out
 from foveal.calibration.objects import fit_model
 from foveal.evaluation.cache import CachedDetector
@@ -28,16 +29,6 @@ def rollouts(images, detector, gazes):
     for i, image in enumerate(images):
         rng = np.random.default_rng([0, i])
         yield roll_out(image.path, image.truth, detect, "laplacian", gazes[i % len(gazes)], rng)
-
-
-def strong_only(rollout):
-    """As from a detector that drops its weak boxes and gives only each box's top class."""
-    looks = []
-    for look in rollout.looks:
-        found = look.detections[look.detections.scores.max(axis=1, initial=0) >= 0.25]
-        top = found.scores * (found.scores == found.scores.max(axis=1, keepdims=True, initial=0))
-        looks.append(replace(look, detections=Detections(found.xyxy, top, found.names)))
-    return replace(rollout, looks=looks, weight=0.5)
 
 
 def reordered(rollout, rng):
@@ -66,7 +57,10 @@ def main(args: argparse.Namespace) -> None:
             *rollouts(photos[1::4], yolo, YOLO_GAZES),
             *rollouts(photos[::8], "detr", DETR_GAZES),
         ]
-        varied = [*map(strong_only, seen[::3]), *(reordered(each, rng) for each in seen)]
+        varied = [
+            *(replace(without_cues(each, 0.25), weight=0.5) for each in seen[::3]),
+            *(reordered(each, rng) for each in seen),
+        ]
         retina = seen[0].retina.name
         model = fit_model(seen + varied, shipped_model(retina), rng)
         Calibration(None, retina, f"375 {CREDIT}", objects=model).save(SHIPPED / "fovea.json")

@@ -1,12 +1,14 @@
 """Fit the zoom retina's shipped model, or one that has never met a given set of scenes."""
 
 import argparse
+import itertools
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.zoom.recording import COCO, SCENES, rollouts
+from benchmarks.zoom.variations import without_cues
 from foveal import Calibration
 from foveal.calibration.objects import fit_model
 from foveal.calibration.rollouts import Rollout
@@ -15,7 +17,7 @@ from foveal.models.calibration import SHIPPED, shipped_model
 #: The seeds of each detector's rollouts. YOLOv5n has none, so that it tests a detector never met.
 SEEDS = {"YOLOv8n": (0, 1), "DETR": (0,), "simulated": (0,)}
 #: The weight of a set's rollouts with each detector, in all.
-WEIGHTS = {"YOLOv8n": 30, "DETR": 14, "simulated": 14}
+WEIGHTS = {"YOLOv8n": 30, "DETR": 14, "simulated": 10}
 SOURCE = (
     "Fitted on labels by the makers of COCO val2017, Unicamp-UAV, VisDrone2019-DET, SeaDronesSee "
     "and the Airbus aircraft sample, and on simulated scenes; the forecasts are model-labelled."
@@ -33,6 +35,9 @@ def weighted(data: Path, out: Path, name: str) -> list[Rollout]:
             * (15 / objects) ** 0.4
             * (2 if name == "photos" else 1)
         )
+        if kind != "simulated":
+            brief = [each for each in own if each.truth and not each.complete][::3]
+            own += map(without_cues, brief, itertools.cycle([0.25, 0.05, 0.25, 0.1]))
         chosen += [replace(each, weight=weight) for each in own]
     return chosen
 

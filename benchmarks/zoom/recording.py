@@ -121,9 +121,9 @@ def _simulated(labelled, name, rng) -> Iterator[Rollout]:
 
 
 def _search(see, classes, truth, scene, input_spec, rng, calls, complete, plain) -> Rollout:
-    """One that isn't `plain` is as in a caller's own loop: unpacked, and perhaps with no pixels."""
+    """One that isn't `plain` is as in a caller's own loop: unpacked, and often with no pixels."""
     retina = ZoomRetina(scene.size, input_spec, packs=plain)
-    thumbnails = Thumbnails(scene, retina) if plain or rng.random() < 0.5 else None
+    thumbnails = Thumbnails(scene, retina) if rng.random() < (0.9 if plain else 0.5) else None
     blank = Rollout(retina, [], classes, truth, complete, thumbnails)
     looks = search(blank.belief(shipped_model("zoom"), {}), see, rng, calls, complete)
     return replace(blank, looks=looks)

@@ -1,11 +1,13 @@
 """Other kinds of detector and scene. The shipped model must serve those that it has never met."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from foveal import Detections, Gaze, Pack
+from foveal.calibration.rollouts import Rollout
 from foveal.geometry import boxes
 from foveal.labelled.data import Truth
 
@@ -13,16 +15,21 @@ from foveal.labelled.data import Truth
 See = Callable[[Pack], Detections]
 
 
+def strong(found: Detections, least: float) -> Detections:
+    """As from a detector that drops its weak boxes and gives only the top class."""
+    found = found[found.scores.max(axis=1, initial=0) >= least]
+    top = found.scores == found.scores.max(axis=1, keepdims=True, initial=0)
+    return Detections(found.xyxy, found.scores * top, found.names)
+
+
 def thresholded(see: See, least: float) -> See:
-    """A detector that drops its weak boxes and gives only the top class."""
+    return lambda pack: strong(see(pack), least)
 
-    def changed(pack: Pack) -> Detections:
-        found = see(pack)
-        found = found[found.scores.max(axis=1) >= least]
-        top = found.scores == found.scores.max(axis=1, keepdims=True)
-        return Detections(found.xyxy, found.scores * top, found.names)
 
-    return changed
+def without_cues(rollout: Rollout, least: float) -> Rollout:
+    """A further search, at no call."""
+    looks = [replace(look, detections=strong(look.detections, least)) for look in rollout.looks]
+    return replace(rollout, looks=looks)
 
 
 def simulated(truth: Truth, names: list[str], size: tuple, rng: np.random.Generator) -> See:
@@ -38,18 +45,20 @@ def simulated(truth: Truth, names: list[str], size: tuple, rng: np.random.Genera
     ceiling, steepness = rng.uniform(0.6, 0.99), 30 if kind == "flawless" else rng.uniform(3, 10)
     least = rng.choice([0.002, 0.02, 0.05, 0.25, 0.25])
     # Decoys look like the objects from afar, and fade in a closer look.
-    models = rng.integers(max(real, 1), size=rng.poisson(noise * rng.random() * (real + 3)) * (real > 0))
+    models = rng.integers(
+        max(real, 1), size=rng.poisson(noise * rng.random() * (real + 3)) * (real > 0)
+    )
+    # Specks of the ground give faint boxes from afar, even to a flawless detector.
+    specks = rng.integers(max(real, 1), size=int(3 * real * rng.random()))
     # Objects of other classes keep a low score, however sharply they are seen. Some detectors
     # give them a high one in a class that isn't wanted.
     others = rng.integers(max(real, 1), size=rng.integers(2 * real + 1) * (rng.random() < 0.6))
-    limit = [
-        np.ones(real),
-        rng.beta(0.7, 1.3, len(models)),
-        np.full(len(others), 0.2 * rng.random() ** 2),
-    ]
-    limit, fades = np.concatenate(limit), np.repeat([0, 1, 0], list(map(len, limit)))
-    foreign = (np.arange(len(limit)) >= real + len(models)) * rng.choice([0, ceiling])
-    models = np.append(models, others)
+    faint = rng.uniform(0.01, 0.12) * (kind == "flawless" and least < 0.25)
+    limit = [np.ones(real), rng.beta(0.7, 1.3, len(models)), np.full(len(specks), faint)]
+    limit.append(np.full(len(others), 0.2 * rng.random() ** 2))
+    kinds, limit = np.repeat(range(4), list(map(len, limit))), np.concatenate(limit)
+    fades, foreign = np.isin(kinds, (1, 2)), (kinds == 3) * rng.choice([0, ceiling])
+    models = np.concatenate([models, specks, others])
     places = rng.uniform(0, size, (len(models), 2))
     xyxy = np.vstack([xyxy, boxes.from_centres(places, boxes.sides(xyxy[models]))])
     columns = np.append(columns, columns[models])
@@ -57,7 +66,6 @@ def simulated(truth: Truth, names: list[str], size: tuple, rng: np.random.Genera
     if kind == "feeble" and real:
         needed = rng.uniform(1, 3) * np.median(boxes.sizes(xyxy)) * rng.lognormal(0, 0.5, len(xyxy))
         ceiling, steepness, least, luck = rng.uniform(0.5, 0.9), 3, 0.004, 2
-    faint = rng.uniform(0.01, 0.12) * (kind == "flawless" and least < 0.25)
 
     def view(gaze: Gaze) -> tuple[np.ndarray, np.ndarray]:
         window = np.array(gaze.window)
@@ -66,7 +74,9 @@ def simulated(truth: Truth, names: list[str], size: tuple, rng: np.random.Genera
         shown = boxes.sizes(xyxy * scale) / needed
         odds = np.minimum(shown, 5) ** steepness * rng.lognormal(0, luck, len(xyxy))
         score = np.minimum(ceiling * odds / (1 + odds), limit / (1 + fades * (shown / 2.5) ** 6))
-        score = np.maximum(score, faint * (shown > 1 / 3) * (limit == 1))
+        score = np.maximum(
+            score, faint * (shown > 1 / 3) * ((kinds == 0) | (kinds == 2) * (shown < 1))
+        )
         score *= boxes.areas(seen) > 0.25 * min(noise, 1) * boxes.areas(xyxy * scale)
         seen += rng.normal(0, noise, seen.shape) * (0.5 + 0.03 * boxes.sizes(seen))[:, None]
         strays = rng.poisson(2 * noise * np.prod(gaze.view_size) / 640**2)
@@ -75,7 +85,10 @@ def simulated(truth: Truth, names: list[str], size: tuple, rng: np.random.Genera
         score = np.append(score, rng.beta(0.4, 5, strays))
         labels = np.append(columns, rng.integers(len(names), size=strays))
         rival = np.append(foreign * odds / (1 + odds), np.zeros(strays))
-        scores, kept = np.column_stack([np.eye(len(names))[labels] * score[:, None], rival]), score >= least
+        scores, kept = (
+            np.column_stack([np.eye(len(names))[labels] * score[:, None], rival]),
+            score >= least,
+        )
         return boxes.clip(seen[kept], (0, 0, *gaze.view_size)), scores[kept]
 
     def see(pack: Pack) -> Detections:

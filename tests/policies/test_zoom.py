@@ -48,8 +48,10 @@ def test_featureless_areas_come_last():
     image = np.full((2160, 3840, 3), 150, np.uint8)
     rough = np.random.default_rng(0).integers(0, 255, (108, 64, 3), np.uint8)
     image[:, 2560:] = rough.repeat(20, 0).repeat(20, 1)
-    run = explore(image, detector=lambda _: World([]).see(Gaze((0, 0, 9, 9), (9, 9))), looks=5)
-    assert all(boxes.centres(np.array(window))[0] > 2560 for window in windows(run)[1:])
+    options = {"detector": lambda _: World([]).see(Gaze((0, 0, 9, 9), (9, 9))), "looks": 5}
+    whole, packed = (np.array(windows(explore(image, pack=x, **options))) for x in (False, True))
+    assert (boxes.centres(whole[1:])[:, 0] > 2560).all()
+    assert (packed[:, 2] > 2560).all()  # a small view may be centred on the border
 
 
 @pytest.mark.parametrize("policy", POLICIES)

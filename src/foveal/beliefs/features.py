@@ -27,8 +27,10 @@ SPREADS = {"here": 0.04, "near": 0.15, "far": 0.5}
 SIZE_BINS = np.arange(45)
 SIZE_KERNEL = np.exp(-0.5 * np.minimum(((SIZE_BINS[:, None] - SIZE_BINS) / 1.3) ** 2, 40))
 SIZE_STEPS = np.arange(2.0, 8, 0.5)
-#: A box is a part of one that is this many times its size.
+#: A box inside one of this many times its size may be a part of that.
 PART = 2.5
+#: The features of a cell that the tracks in it have too.
+SHARED_WITH_TRACKS = ("cover", "like_finds", "like_alike_finds", "rarity", "cues_here")
 CORNERS = np.array([(-1, -1), (1, -1), (-1, 1), (1, 1)])
 
 
@@ -112,6 +114,7 @@ def of_tracks(here: BlockTracks) -> Features:
         "sharpest": logit(tracks.sharpest_score[ids]),
         "hits": np.log(hits + 0.01),
         "miss_share": misses / (hits + misses),
+        "refuted": misses / (hits + misses) * (tracks.sharpest_score[ids] == 0),
         "sightings": np.log(tracks.sightings[ids]),
         "sighting_rate": tracks.sightings[ids] / tracks.exposures[ids],
         "size_in_view": tracks.size_sum[ids] / hits,
@@ -134,12 +137,13 @@ def of_tracks(here: BlockTracks) -> Features:
     }
 
 
-def of_doubts(here: BlockTracks, confidence: np.ndarray) -> Features:
+def of_doubts(here: BlockTracks, confidence: np.ndarray, of_cells: Features) -> Features:
     """What further bears on how much another look would change a track's confidence."""
+    place = {name: of_cells[name] for name in SHARED_WITH_TRACKS if name in of_cells}
     return {
+        **{k: v[here.cells] if isinstance(v, np.ndarray) else v for k, v in place.items()},
         "confidence": logit(confidence),
         "variance": np.log(confidence * (1 - confidence) + 1e-4),
-        "cover": here.block.cover[here.cells],
     }
 
 
@@ -173,14 +177,13 @@ def of_cells(
     seen = np.log(np.maximum(block.seen / here.native, 0.05))
     # Counts are for each input's worth of scene, so that the size of a cell doesn't matter.
     cell = float(grid.cell.prod() / here.side**2)
-    surprise = np.log((totals.surprises + 0.3) / (totals.probed * cell + 3)).astype(np.float32)
     features = {
         "seen": seen,
         "clarity": np.log(np.maximum(block.clarity / here.native, 0.05)),
         "visits": np.log(block.visits / here.native + 0.1),
         "local_size": local_size,
         "size_seen": local_size + seen,
-        "surprise": surprise[level_of(block.seen / here.native)],
+        "surprise": np.log(totals.surprise_rate(cell))[level_of(block.seen / here.native)],
         "crowding": np.log((totals.mass + 0.1) / (totals.area * cell + 0.1)),
         "cover": block.cover,
         "doubt_here": np.log(grid.gather(here.cells, confidence * (confidence < 0.5)) + 0.01),
@@ -199,7 +202,7 @@ def _typical_size(totals: Statistics) -> float:
 
 def _likeness(block: Block, totals: Statistics, moments: Moments | None) -> Features:
     if moments is None:
-        return {"like_finds": 0, "like_sure_finds": 0, "like_empty": 0}
+        return {"like_finds": 0, "like_sure_finds": 0, "like_alike_finds": 0, "like_empty": 0}
     weights, sums = totals.examples[:, :1], totals.examples[:, 1:]
     examples = (sums + 1e-3 * moments.first / moments.weight) / (weights + 1e-3)
     scores = appearance.likeness(block.descriptors, moments, examples) * block.described
@@ -209,8 +212,19 @@ def _likeness(block: Block, totals: Statistics, moments: Moments | None) -> Feat
     return {
         "like_finds": finds,
         "like_sure_finds": finds * found / (found + 1),
+        "like_alike_finds": finds * _coherence(totals, moments),
         "like_empty": empty,
     }
+
+
+def _coherence(totals: Statistics, moments: Moments) -> float:
+    """How alike the finds look, 0..1: the mean product of two whitened descriptors of finds, over
+    the mean square of one. Only finds that look like each other say what the next will look like.
+    """
+    (mean, whitening), (weight, *total) = moments.whitening(), totals.examples[0]
+    summed, (pairs, own, square) = whitening @ (total - weight * mean), totals.squares
+    product = (summed @ summed - own) / (weight**2 - pairs + 1)
+    return float(np.clip(product * (weight + 0.1) / (square + 1), 0, 1))
 
 
 def _context(here: BlockTracks) -> Features:

@@ -1,22 +1,25 @@
 """What further looks at a block would bring, and how true such forecasts have proved."""
 
 import math
-from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from foveal.beliefs.blocks import Block, Exposure
+from foveal.beliefs.statistics import LEVELS, level_of
+from foveal.core.packs import SHARES
 from foveal.models.objects import cell_basis, track_basis
 from foveal.models.regression import Features
 
 #: The fitted rates count for as much as this much gain in the scene itself: overall, for cells
-#: against tracks, and for one size of view against the others.
-PRIOR_GAIN, PRIOR_GAIN_BY_KIND, PRIOR_GAIN_BY_SHARE = 1.0, 0.5, 3.0
+#: against tracks, for one size of view against the others, and likewise for one resolution.
+PRIOR_GAINS = (1.0, 0.5, 3.0, 2.0)
+#: The factors are near their most probable values after this many rounds.
+ROUNDS = 3
 #: No cell or track is expected to gain more than the exponential of this in one look.
 MOST_GAIN = 0.5
+UNCORRECTED = np.ones((2, LEVELS), np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,7 @@ class Forecast:
         corners: (4, tracks) the cells that share its gain, so that a view must hold all of it.
         resolution, size: for each track; see `track_basis`.
         finds: a map of the summed confidence of its tracks.
+        surprises: a map of the objects that gave no box, at the rate that this scene has shown.
         missed: the objects that looking everywhere would add, in the cells that have been in view.
         areas: that of the cells that have been in view, and of those seen sharply.
     """
@@ -44,24 +48,27 @@ class Forecast:
     resolution: np.ndarray
     size: np.ndarray
     finds: np.ndarray
+    surprises: np.ndarray
     missed: float
     areas: np.ndarray
 
     def gain(
-        self, resolution: np.ndarray | float, share: float, factors: Sequence[float] = (1, 1)
+        self, resolution: np.ndarray | float, share: float, factors: np.ndarray = UNCORRECTED
     ) -> np.ndarray:
         """The expected gain in each cell, from a view that takes a `share` of the input.
 
         Args:
             resolution: one for all cells, a map, or (looks, cells).
-            factors: on the gain from objects with no track yet, and on that from tracks.
+            factors: see `RateCorrection.relative`.
         """
         zoom = np.maximum(resolution / self.native, 1e-3, dtype=np.float32)
-        gain = factors[0] * _rate(self.by_cell, cell_basis(zoom, self.exposure.clarity, share))
-        at_tracks = zoom[..., self.cells] if zoom.ndim else zoom
-        of_tracks = _rate(self.by_track, track_basis(at_tracks, self.resolution, share, self.size))
+        gain = _rate(self.by_cell, cell_basis(zoom, self.exposure.clarity, share))
+        gain *= factors[0, level_of(zoom)]
+        zoom = zoom[..., self.cells] if zoom.ndim else zoom
+        of_tracks = _rate(self.by_track, track_basis(zoom, self.resolution, share, self.size))
+        of_tracks *= factors[1, level_of(zoom)] / 4
         for cells in self.corners:
-            np.add.at(gain.T, cells, of_tracks.T * (factors[1] / 4))
+            np.add.at(gain.T, cells, of_tracks.T)
         return gain * self.block.area * self.exposure.improved_by(resolution / self.native, share)
 
     @cached_property
@@ -76,38 +83,35 @@ def _rate(coefficients: dict[str, np.ndarray], basis: Features) -> np.ndarray:
 
 
 class RateCorrection:
-    """Gamma posteriors on the factor by which this scene's gains differ from the forecasts.
+    """The factors by which this scene's gains differ from the forecasts, each with a gamma prior.
 
     Cells and tracks have their own, so a search explores where objects turn up unforeseen, and
-    follows its cues where they don't. So has each size of view, and a detector that does badly on
-    small views is soon given none.
+    follows its cues where they don't. So have each size of view and each resolution, and those at
+    which a detector does badly are soon given up.
+
+    Attributes:
+        overall: the factor that all gains share.
     """
 
     def __init__(self) -> None:
-        #: By share of the input, the gain that was had and the gain that was forecast, each in
-        #: cells and on tracks.
-        self._sums: dict[float, np.ndarray] = defaultdict(lambda: np.zeros((2, 2)))
+        self._gained, self._expected = np.zeros((2, 1, 2, len(SHARES), LEVELS))
+        self._relative, self.overall = np.ones_like(self._gained), 1.0
 
-    def add(self, share: float, gained: Sequence[float], expected: Sequence[float]) -> None:
-        self._sums[share] += gained, expected
+    def add(self, share: float, gained: np.ndarray, expected: np.ndarray) -> None:
+        """Both are in the layout of `relative`."""
+        self._gained[0, :, SHARES.index(share)] += gained
+        self._expected[0, :, SHARES.index(share)] += expected
+        factors = [np.ones(1)] * len(PRIOR_GAINS)
+        for axis in [*range(len(factors))] * ROUNDS:  # each in turn, given the others
+            factors[axis], rest = np.ones(1), tuple({0, 1, 2, 3} - {axis})
+            had = self._gained.sum(rest, keepdims=True)
+            due = (self._expected * math.prod(factors)).sum(rest, keepdims=True)
+            factors[axis] = (PRIOR_GAINS[axis] + had) / (PRIOR_GAINS[axis] + due)
+        self._relative[:], self.overall = math.prod(factors[1:]), factors[0].item()
 
-    @property
-    def overall(self) -> float:
-        gained, expected = PRIOR_GAIN + self._totals().sum(axis=1)
-        return float(gained / expected)
-
-    def relative(self, share: float) -> list[float]:
-        """Those of cells and of tracks in one size of view, over `overall`."""
-        overall, (gained, expected) = self.overall, self._totals()
-        kinds = (PRIOR_GAIN_BY_KIND + gained) / (PRIOR_GAIN_BY_KIND + overall * expected)
-        gained, expected = self._sums[share]
-        size = (PRIOR_GAIN_BY_SHARE + gained.sum()) / (
-            PRIOR_GAIN_BY_SHARE + overall * kinds @ expected
-        )
-        return (kinds * size).tolist()
-
-    def _totals(self) -> np.ndarray:
-        return sum(self._sums.values(), np.zeros((2, 2)))
+    def relative(self, share: float) -> np.ndarray:
+        """(2, `LEVELS`): for objects with no track yet and for tracks, at each resolution."""
+        return self._relative[0, :, SHARES.index(share)].astype(np.float32)
 
 
 def missed_interval(mean: float, surprise: float) -> tuple[float, float]:

@@ -14,8 +14,8 @@ import numpy as np
 from foveal.beliefs import appearance, features
 from foveal.beliefs.blocks import Block
 from foveal.beliefs.features import BlockTracks
-from foveal.beliefs.forecast import Forecast, RateCorrection, missed_interval
-from foveal.beliefs.statistics import DetectorTraits, Statistics
+from foveal.beliefs.forecast import UNCORRECTED, Forecast, RateCorrection, missed_interval
+from foveal.beliefs.statistics import LEVELS, DetectorTraits, Statistics, level_of
 from foveal.core.classes import MANY, Classes
 from foveal.core.gazes import AnyGaze
 from foveal.core.record import FOUND, Look, Objects, Progress, Snapshot
@@ -84,7 +84,7 @@ class ObjectBelief:
         self._side = retina.input_spec.side / retina.native
         self._regions = np.array([grid.region for grid in self.world.grids])
         self._areas = np.array([len(grid) for grid in self.world.grids], float)
-        self._fuser, self._traits = Fuser(model.detection.weight), DetectorTraits()
+        self._fuser, self.traits = Fuser(model.detection.weight), DetectorTraits()
         #: For each look that was taken in, its place in `gazes`. One that repeats another's gaze
         #: and boxes tells nothing new.
         self._places: dict[tuple[AnyGaze, int], int] = {}
@@ -123,7 +123,7 @@ class ObjectBelief:
         key = look.gaze, hash(look.detections.xyxy.tobytes())
         if key not in self._places:
             scores = self.classes.pool(look.detections)
-            self._traits.note(look.detections)
+            self.traits.note(look.detections)
             changed = self._fuser.update(look, scores, self.classes.wanted)
             touched = self._mark_blocks(look, scores, view)
             if len(self._regions) > 1:
@@ -162,7 +162,7 @@ class ObjectBelief:
         shared = {**self._context(), **features.of_scene(totals)}
         here, confidence, detection = scores.here, scores.confidence, self.model.detection
         of_cells = features.of_cells(here, confidence, totals, self._moments, detection)
-        of_doubts = features.of_doubts(here, confidence)
+        of_doubts = features.of_doubts(here, confidence, of_cells)
         return {**shared, **of_cells}, {**shared, **scores.features, **of_doubts}
 
     def forecast(self, index: int) -> Forecast:
@@ -231,7 +231,7 @@ class ObjectBelief:
         return snapshot
 
     def _context(self) -> Features:
-        return {**vars(self._traits), "many_classes": self.classes.wanted > MANY}
+        return {**vars(self.traits), "many_classes": self.classes.wanted > MANY}
 
     def _mark_blocks(self, look: Look, scores: np.ndarray, view: np.ndarray | None) -> set[int]:
         """Show a look to the blocks that it touches, and return them."""
@@ -300,6 +300,7 @@ class ObjectBelief:
             by_track={name: values[live] for name, values in by_track.items()},
             **{name: values[..., live] for name, values in here.placing().items()},
             finds=block.grid.gather(here.cells, scores.confidence),
+            surprises=np.exp(of_cells["surprise"] + of_cells["cell"]) * block.area,
             missed=float(missed @ (viewed * (reached < retina.closest))),
             areas=np.array(
                 [
@@ -319,9 +320,11 @@ class ObjectBelief:
         before = np.zeros(len(self._confidence), np.float32)
         before[ids] = confidence
         change = gain(before[scores.here.ids], scores.confidence, scores.confidence)
-        known = np.isin(scores.here.ids, ids)
+        kinds, cells = np.isin(scores.here.ids, ids).astype(int), scores.here.cells
         for share, (resolution, weights) in recent.items():
             weights = weights * (forecast.exposure.seen > 0)
-            expected = [forecast.gain(resolution, share, k) @ weights for k in ((1, 0), (0, 1))]
-            gained = np.bincount(known, change * (weights[scores.here.cells] > 0), 2)
-            self.rates.add(share, gained.tolist(), expected)
+            levels, gained = level_of(resolution / forecast.native), np.zeros((2, LEVELS))
+            np.add.at(gained, (kinds, levels[cells]), change * (weights[cells] > 0))
+            maps = (forecast.gain(resolution, share, UNCORRECTED * k) for k in np.eye(2)[..., None])
+            expected = [np.bincount(levels, each * weights, LEVELS) for each in maps]
+            self.rates.add(share, gained, np.array(expected))

@@ -50,6 +50,7 @@ class Statistics:
             cells that have been seen more sharply than it.
         examples: (2, 1 + channels) the weight and the summed descriptors of the places where
             objects were found, and of those that a closer look proved empty.
+        squares: Σ w², Σ w² |x|² and Σ w |x|² over the former, for weights w and whitened x.
     """
 
     mass: float
@@ -62,6 +63,7 @@ class Statistics:
     surprises: np.ndarray
     probed: np.ndarray
     examples: np.ndarray
+    squares: np.ndarray
 
     @classmethod
     def of(
@@ -78,6 +80,8 @@ class Statistics:
         checked = mass * (tracks.exposures[ids] > 1.5)
         hidden = np.bincount(level_of(tracks.hidden_at[ids] / native), mass, LEVELS)
         seen = np.bincount(level_of(block.seen / native), viewed, LEVELS)
+        found = block.grid.gather(cells, mass) * block.described
+        square = np.expm1(block.texture.get("rarity", 0 * found))
         return cls(
             mass=mass.sum(),
             size_sum=mass @ log_size,
@@ -88,8 +92,14 @@ class Statistics:
             covered=float(block.cover @ viewed),
             surprises=hidden[::-1].cumsum()[::-1],
             probed=seen.sum() - seen.cumsum(),
-            examples=_examples(block, cells, confidence, native),
+            examples=_examples(block, found, native),
+            squares=np.array([found @ found, found**2 @ square, found @ square], float),
         )
+
+    def surprise_rate(self, cell: float) -> np.ndarray:
+        """For each level of resolution, the objects that gave no box at it, in each input's worth
+        of scene that was then seen more sharply. `cell` is a cell's share of that."""
+        return ((self.surprises + 0.3) / (self.probed * cell + 3)).astype(np.float32)
 
     def __add__(self, other: "Statistics") -> "Statistics":
         return Statistics(*map(operator.add, vars(self).values(), vars(other).values()))
@@ -103,8 +113,7 @@ def level_of(resolution: np.ndarray) -> np.ndarray:
     return np.minimum(steps.astype(int), LEVELS - 1)
 
 
-def _examples(block: Block, cells: np.ndarray, confidence: np.ndarray, native: float) -> np.ndarray:
-    found = block.grid.gather(cells, confidence**1.5)
+def _examples(block: Block, found: np.ndarray, native: float) -> np.ndarray:
     empty = (block.seen > native / 2) & (found < 0.01)
     weights = np.array([found, empty]) * block.described
     used = weights.any(axis=0).nonzero()[0]

@@ -20,6 +20,7 @@ HIDDEN = {"existence": 8, "track_gain": 6, "cell_gain": 6, "missed": 4}
 #: The precision of the prior on its weights then, and on those of a correction.
 STIFFNESS = {"existence": 30.0, "track_gain": 10.0, "cell_gain": 5.0, "missed": 5.0}
 CORRECTION_STIFFNESS = 6.0
+LINKS: dict[str, Link] = {"existence": "logit", "missed": "log"}
 #: A box of this score counts as a detection, for the chance of detection.
 DETECTED = 0.25
 #: The ranges of the detection curve's log r½ and log k, and of the ceiling over it.
@@ -47,7 +48,7 @@ def fit_part(
     name: str, parts: list[Samples], base: tuple[Regression, ...], rng: np.random.Generator
 ) -> tuple[Regression, ...]:
     """A correction to `base`, or with no base a part from nothing."""
-    link: Link = "logit" if name == "existence" else "log"
+    link = LINKS.get(name, "contrasts")
     parts = [replace(p, basis={**trait_basis(p.features), **p.basis}) for p in parts if len(p)]
     if not parts:
         return ()

@@ -9,14 +9,15 @@ from scipy.optimize import minimize
 
 from foveal.models.regression import Features, Regression, predict, sigmoid
 
-Link = Literal["logit", "log"]
+#: What the targets are: chances, counts, or counts whose level a search corrects as it goes.
+Link = Literal["logit", "log", "contrasts"]
 #: The basis of a model that has one output.
 PLAIN: Features = {"level": 1}
 #: The prior holds hidden units this much closer to nothing than linear terms, which carry over
 #: better to other kinds of scene.
 HIDDEN = 2.0
 #: a, the shape of the gamma prior on each part's own factor; see `Objective`.
-SHAPE = 1.0
+SHAPES = {"logit": 0.0, "log": 20.0, "contrasts": 1.0}
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ class Objective:
 
     Chances are Bernoulli. Counts are Poisson, and each of the `parts` has a factor of its own on
     its rates, which is integrated out: the sum of t·η − (a + Σ t) log(a + Σ exp η), for targets t
-    and predictors η. So the weights learn from the contrasts within a scene, which carry over to
+    and predictors η. With a small a, the weights learn from the contrasts within a scene, which carry over to
     other scenes, and little from those between scenes, which a search corrects as it goes.
 
     Args:
@@ -111,7 +112,9 @@ class Objective:
         self._basis = table([part.basis for part in parts], counts, start.outputs)
         columns = zip(*((part.targets, part.weights, part.offset) for part in parts), strict=True)
         self._targets, self._weights, self._offset = (np.hstack(c, dtype="f4") for c in columns)
-        self._shapes = SHAPE + np.bincount(self._part, self._targets * self._weights, len(parts))
+        self._shapes = SHAPES[link] + np.bincount(
+            self._part, self._targets * self._weights, len(parts)
+        )
         self._precision = np.full(start.first.size + start.second.size, HIDDEN * stiffness)
         self._precision[: start.first[: len(start.outputs)].size] = stiffness
         self._precision[len(start.inputs)] /= 10
@@ -134,9 +137,10 @@ class Objective:
             partition = (np.logaddexp(0, predictor) * self._weights).sum(dtype=float)
         else:
             rate = np.exp(predictor.clip(max=500), dtype=float)
-            sums = SHAPE + np.bincount(self._part, rate * self._weights, len(self._shapes))
+            prior = SHAPES[self._link]
+            sums = prior + np.bincount(self._part, rate * self._weights, len(self._shapes))
             mean = (rate * (self._shapes / sums)[self._part]).astype(np.float32)
-            partition = self._shapes @ np.log(sums / SHAPE)
+            partition = self._shapes @ np.log(sums / prior)
         value = partition - (self._targets * predictor * self._weights).sum(dtype=float)
         error = (mean - self._targets) * self._weights * self._basis
         by_inner = np.vstack([error, (model.second.T @ error) * (1 - hidden**2)])

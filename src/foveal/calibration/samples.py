@@ -88,8 +88,12 @@ def forecasts(
             true = _verdicts(rollout, belief)
             true = np.where(np.isnan(true), belief.confidence(), true)
             for of_tracks, of_cells in _gains(stage, belief, true, rollout.weight):
-                parts["track_gain"].append(of_tracks.thinned(of_tracks.targets > 0.003, KEPT_OF_A_CALL, rng))
-                parts["cell_gain"].append(of_cells.thinned(of_cells.targets > 0.003, KEPT_OF_A_CALL, rng))
+                parts["track_gain"].append(
+                    of_tracks.thinned(of_tracks.targets > 0.003, KEPT_OF_A_CALL, rng)
+                )
+                parts["cell_gain"].append(
+                    of_cells.thinned(of_cells.targets > 0.003, KEPT_OF_A_CALL, rng)
+                )
         kept += stages if rollout.complete and call in milestones else []
     for stage in kept:
         samples = _missed(stage, belief, rollout.weight)

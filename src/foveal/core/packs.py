@@ -14,6 +14,8 @@ from foveal.errors import UsageError
 from foveal.geometry import boxes
 from foveal.geometry.boxes import Size, Window
 
+#: The shares of the input that a view may take.
+SHARES = (1.0, 1 / 4, 1 / 16)
 #: The grey between views, which detectors know as padding.
 PADDING = 114
 #: Its width, which keeps what two views cut from looking like one thing.

@@ -15,19 +15,20 @@ from foveal.policies.stopping import Stopping
 from foveal.protocols import Choice
 
 #: With no rule for stopping, a call is worth making while it is expected to gain this much.
-WORTH = 0.1
-#: Then, too, one more object counts half where this many have been found about it.
-CROWD = 10.0
-#: A gain counts 1 / resolution to this power, as a wide look also brings cues for later ones.
-FORESIGHT = 0.0
-BREADTH = 0.0
+WORTH = 0.03
+#: Then, too, one more object counts half where this many have been found about it, or where sure,
+#: large objects cover this share of the block, as in a close-up.
+CROWD, CLOSE_UP = 3.0, 0.05
+#: A view's gain counts as its share of the input to this power. A small one leaves slivers, and a
+#: later call that shows those shows its ground again.
+BREADTH = 0.1
 
 
 class InformationPolicy:
     """Greedy in the belief's expected gain.
 
     A search that has no rule for stopping is for a good result at little cost, and never makes
-    more calls than tiling. One that has a goal must be able to look everywhere, so there each cell
+    more calls than tiling, or twice as many if the detector gives no weak boxes. One that has a goal must be able to look everywhere, so there each cell
     that hasn't had the closest view has a little worth besides.
     """
 
@@ -45,9 +46,10 @@ class InformationPolicy:
             return
         offers = {index: self._offer(belief, index) for index in belief.forecasts()}
         plan, calls = Plan(self.gain_map(belief)), belief.calls
+        most = self.repertoire.tiling * (1 if belief.traits.gives_cues else 2)
         while picks := max(offers.values(), key=total, default=[]):
             gazes = [pick.gaze for pick in picks]
-            worthwhile = total(picks) >= self.least_value(belief) and calls < self.repertoire.tiling
+            worthwhile = total(picks) >= self.least_value(belief) and calls < most
             shares = [pick.candidates.share for pick in picks]
             yield Choice(
                 pack(gazes, shares, belief.retina.input_spec) if shares != [1] else gazes[0],
@@ -77,19 +79,25 @@ class InformationPolicy:
             if not self._thrifty:
                 return 1.0
             forecast, district = belief.forecast(block), retina.input_spec.side / retina.native / 2
-            return 1 / (1 + forecast.block.grid.spread(forecast.finds, district) / CROWD)
+            crowd = forecast.block.grid.spread(forecast.finds, district)
+            return 1 / (1 + crowd / CROWD + forecast.block.cover.mean() / CLOSE_UP)
 
         def gain(block: int, resolution: np.ndarray | float, share: float) -> np.ndarray:
             forecast = belief.forecast(block)
-            zoom = np.maximum(resolution / retina.native, 0.1, dtype=np.float32)
-            factor = weights(block) * (zoom**-FORESIGHT * share**BREADTH)
-            values = forecast.gain(resolution, share, belief.rates.relative(share)) * factor
+            values = forecast.gain(resolution, share, belief.rates.relative(share))
+            if retina.even and not belief.traits.gives_cues:
+                values = _without_cues(values, forecast, resolution, belief.rates.overall)
+            values *= weights(block) * share**BREADTH
             if self.thorough:
-                seen, cell = forecast.block.seen, forecast.block.grid.cell.prod()
-                due = (resolution * LEAST_STEP >= retina.closest) & (resolution > LEAST_STEP * seen)
                 # So that a whole view of such cells is just worth its call.
-                worth = float(WORTH * cell * (retina.closest / retina.input_spec.side) ** 2)
-                values += worth * due * forecast.block.area
+                cell = (
+                    forecast.block.grid.cell.prod() * (retina.closest / retina.input_spec.side) ** 2
+                )
+                values += (
+                    float(WORTH * cell)
+                    * forecast.block.area
+                    * _brings(forecast, resolution, retina.closest)
+                )
             return values
 
         cached = functools.cache(gain)
@@ -112,3 +120,20 @@ class InformationPolicy:
             picks = Plan(self.gain_map(belief)).fill(self.offered(block))
             self._offers[block] = forecasts, picks
         return self._offers[block][1]
+
+
+def _brings(forecast: Forecast, resolution: np.ndarray | float, wanted: float) -> np.ndarray:
+    """The cells that a look would bring up to a wanted resolution."""
+    seen = forecast.block.seen * LEAST_STEP
+    return (resolution * LEAST_STEP >= wanted) & (resolution > seen) & (seen < wanted)
+
+
+def _without_cues(
+    values: np.ndarray, forecast: Forecast, resolution: np.ndarray | float, overall: float
+) -> np.ndarray:
+    """With no weak boxes, a wide view can't show what it lacks, and its ground has to be seen
+    again. Only sharp views test whether objects hide there, so they count at the rate shown so far.
+    """
+    sharp = min(forecast.native, forecast.closest)
+    discount = np.minimum(resolution / sharp, 1) ** 2
+    return values * discount + forecast.surprises / overall * _brings(forecast, resolution, sharp)

@@ -10,7 +10,7 @@ import numpy as np
 
 from foveal.beliefs.objects import ObjectBelief
 from foveal.core.gazes import Gaze
-from foveal.core.packs import slot_size
+from foveal.core.packs import SHARES, slot_size
 from foveal.geometry.boxes import Size, Window
 from foveal.geometry.grid import edge_weights
 from foveal.models.objects import LEAST_STEP
@@ -19,8 +19,6 @@ from foveal.retinas.zoom import CLOSEST, HALO, ZoomRetina, tiles
 
 #: Views come at this many resolutions, in steps of √2 from the closest.
 STEPS = 8
-#: The shares of the input that packed views take.
-SHARES = (1.0, 1 / 4, 1 / 16)
 #: A view of fewer pixels across shows a detector too little of what is about an object.
 LEAST_VIEW = 128
 #: A window must span this many cells, or it can't be centred on anything.
