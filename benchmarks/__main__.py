@@ -9,6 +9,8 @@ BENCHMARKS = {
         "tiling": "AP50 against calls and seconds, beside plain tiling",
         "peers": "our plain tiling beside the real SAHI, at the same settings",
         "batching": "what is lost by choosing several looks at once, or by dropping weak boxes",
+        "photos": "the default search beside one pass, on ordinary photos",
+        "copies": "one 4K photo, beside a hundred copies of it in one image",
         "calibrating": "what `foveal calibrate` gains on a new kind of scene",
         "fitting": "fit the shipped model",
     },

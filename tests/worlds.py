@@ -20,6 +20,7 @@ class World:
     needs: float = 20
     cues: bool = True
     score: float = 0.9
+    weak: float = 0.05
 
     def __post_init__(self):
         self.xyxy = np.array(self.xyxy, float).reshape(-1, 4)
@@ -36,7 +37,7 @@ class World:
         scale = np.tile(gaze.view_size / boxes.sides(window), 2)
         seen = (boxes.clip(self.xyxy, window) - np.tile(window[:2], 2)) * scale
         size = boxes.sizes(self.xyxy * scale)
-        weak = 0.05 * self.cues * (size >= self.needs / 3)
+        weak = self.weak * self.cues * (size >= self.needs / 3)
         score = np.where(size >= self.needs, self.score, weak) * (boxes.sides(seen).min(axis=1) > 4)
         scores = np.eye(len(NAMES))[self.labels] * score[:, None]
         return Detections(seen, scores, NAMES)[score > 0]

@@ -1,6 +1,8 @@
-"""What `foveal calibrate` gains on a kind of scene that the starting model has never met.
+"""What a calibration gains on a kind of scene that the starting model has never met.
 
-Each set's model is fitted without it, calibrated on eight of its images, and scored on the others.
+`songdo` is in no fit. It is calibrated on each of its images in turn, and scored on the others.
+The calibration that foveal 0.1.0 made from `airport` is scored on that set's last eight images,
+over the model fitted without the set.
 """
 
 import argparse
@@ -8,64 +10,60 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from foveal.calibration.survey import survey
 
 import foveal
 from benchmarks.zoom import fitting
-from foveal.calibration.objects import fit_object_model
-from foveal.core.input_spec import InputSpec
-from foveal.core.record import FOUND
+from benchmarks.zoom.recording import detector_spec
+from foveal.comparison.trials import Searches
 from foveal.evaluation.cache import CachedDetector
 from foveal.evaluation.metrics import average_precision
 from foveal.evaluation.tables import table
-from foveal.geometry import boxes
 from foveal.labelled import read_labelled
-from foveal.models.objects import ObjectModel
-from foveal.sources import open_scene
+from foveal.labelled.data import LabelledImage
 
-KIND, CALIBRATED_ON, LOOKS = "YOLOv8n", 8, 8
+VEHICLES = {"vehicle": ["car", "bus", "truck", "motorcycle"]}
 
 
-def scores(images, **options) -> list[str]:
-    """AP50 after `LOOKS` looks, and the objects then expected to be missed and really missed."""
-    found, expected, missed = [], 0.0, 0
-    for image in images:
-        scene = open_scene(image.path)
-        early, whole = (
-            foveal.explore(scene, min_confidence=0, **options, **rule)
-            for rule in ({"looks": LOOKS}, {"recall": 1})
-        )
-        every, known = (r.objects.xyxy[r.objects.confidence >= FOUND] for r in (whole, early))
-        missed += boxes.unmatched(every, known).sum()
-        expected += early.expected_missed
-        found.append(early.objects)
-    ap50 = 100 * average_precision([image.truth for image in images], found)[1]
-    return [f"{ap50:.1f}", f"{expected:.0f}, {missed}"]
+def ap50(images: list[LabelledImage], **options) -> list[float]:
+    """With no option, and its calls."""
+    outcomes = [Searches(options).run(image.path)[0] for image in images]
+    found, calls = [each.objects for each in outcomes], [each.calls for each in outcomes]
+    return [100 * average_precision([image.truth for image in images], found)[1], np.mean(calls)]
+
+
+def songdo(data: Path, detector) -> list[list[float]]:
+    folder, rows = data / "oriented" / "songdo", []
+    images = [
+        LabelledImage(each.path, replace(each.truth, labels=["vehicle"] * len(each.truth.labels)))
+        for each in read_labelled(folder).images
+    ]
+    options = {"detector": detector, "classes": VEHICLES}
+    for index in range(len(images)):
+        fitted = foveal.calibrate(folder, track=lambda found, k=index: [found[k]], **options)
+        others = images[:index] + images[index + 1 :]
+        rows.append([*ap50(others, **options), *ap50(others, calibration=fitted, **options)])
+    return rows
+
+
+def released(data: Path, out: Path, detector) -> list[float]:
+    labelled, start = read_labelled(data / "scenes/airport"), fitting.held_out(data, "airport", out)
+    stored = foveal.Calibration.load(data / "released/7b539fb/calibration_zoom.json")
+    options = {"detector": detector, "classes": labelled.classes, "looks": 8}
+    both = start, replace(start, corrections=stored.corrections)
+    return [x for each in both for x in ap50(labelled.images[8:], calibration=each, **options)]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--out", type=Path, default=Path("out/benchmark"))
-    parser.add_argument("--sets", nargs="+", default=fitting.SCENES)
 
 
 def main(args: argparse.Namespace) -> None:
-    detector = CachedDetector(foveal.load_detector(fitting.detector_spec(args.data, KIND)))
-    rows = []
-    for name in args.sets:
-        labelled = read_labelled(args.data / "scenes" / name)
-        chosen, others = labelled.images[:CALIBRATED_ON], labelled.images[CALIBRATED_ON:]
-        start = fitting.held_out(args.data, name, (KIND,), args.out, reuse=True)
-        judged = [
-            survey(open_scene(image.path), detector, InputSpec(), labelled.classes, image.truth)
-            for image in chosen
-        ]
-        unjudged = [replace(one, truth=None) for one in judged]
-        for kind, surveys in (("none", []), ("no labels", unjudged), ("labels", judged)):
-            model = start.model("objects", ObjectModel.from_dict)
-            if surveys:
-                model = fit_object_model(surveys, model, np.random.default_rng(0))
-            calibration = replace(start, models={"objects": model.to_dict()})
-            options = {"detector": detector, "classes": labelled.classes}
-            rows.append([name, kind, *scores(others, calibration=calibration, **options)])
-    print(table(["Set", "Calibration", "AP50", "Missed: expected, true"], rows))
+    args.out.mkdir(parents=True, exist_ok=True)
+    detector = CachedDetector(foveal.load_detector(detector_spec(args.data, "YOLOv8n")))
+    folds = songdo(args.data, detector)
+    rows = {f"songdo, image {k + 1}": row for k, row in enumerate(folds)}
+    rows["songdo, mean"] = np.mean(folds, axis=0).tolist()
+    rows["airport, released"] = released(args.data, args.out, detector)
+    cells = [[name, *(f"{x:.1f}" for x in row)] for name, row in rows.items()]
+    print(table(["Calibration", "Before: AP50", "Calls", "After: AP50", "Calls"], cells))

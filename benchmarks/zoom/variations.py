@@ -46,7 +46,7 @@ def simulated(truth: Truth, names: list[str], size: tuple, rng: np.random.Genera
     least = rng.choice([0.002, 0.02, 0.05, 0.25, 0.25])
     # Decoys look like the objects from afar, and fade in a closer look.
     models = rng.integers(
-        max(real, 1), size=rng.poisson(noise * rng.random() * (real + 3)) * (real > 0)
+        max(real, 1), size=rng.poisson(noise * rng.random() * (0.4 * real + 3)) * (real > 0)
     )
     # Specks of the ground give faint boxes from afar, even to a flawless detector.
     specks = rng.integers(max(real, 1), size=int(3 * real * rng.random()))
@@ -57,7 +57,7 @@ def simulated(truth: Truth, names: list[str], size: tuple, rng: np.random.Genera
     limit = [np.ones(real), rng.beta(0.7, 1.3, len(models)), np.full(len(specks), faint)]
     limit.append(np.full(len(others), 0.2 * rng.random() ** 2))
     kinds, limit = np.repeat(range(4), list(map(len, limit))), np.concatenate(limit)
-    fades, foreign = np.isin(kinds, (1, 2)), (kinds == 3) * rng.choice([0, ceiling])
+    fading, foreign = rng.uniform(0.15, 0.9, len(kinds)), (kinds == 3) * rng.choice([0, ceiling])
     models = np.concatenate([models, specks, others])
     places = rng.uniform(0, size, (len(models), 2))
     xyxy = np.vstack([xyxy, boxes.from_centres(places, boxes.sides(xyxy[models]))])
@@ -73,7 +73,8 @@ def simulated(truth: Truth, names: list[str], size: tuple, rng: np.random.Genera
         seen = (boxes.clip(xyxy, window) - np.tile(window[:2], 2)) * scale
         shown = boxes.sizes(xyxy * scale) / needed
         odds = np.minimum(shown, 5) ** steepness * rng.lognormal(0, luck, len(xyxy))
-        score = np.minimum(ceiling * odds / (1 + odds), limit / (1 + fades * (shown / 2.5) ** 6))
+        score = np.minimum(ceiling * odds / (1 + odds), limit * (kinds != 2))
+        score = np.where(kinds == 1, limit * (shown > 1 / 3) * (scale[0] < fading), score)
         score = np.maximum(
             score, faint * (shown > 1 / 3) * ((kinds == 0) | (kinds == 2) * (shown < 1))
         )

@@ -71,3 +71,8 @@ def test_a_part_is_told_which_method_it_lacks():
         foveal.Explorer(spots.SIZE, belief=Blind(), policy=InTurn(WINDOWS))
     with pytest.raises(UsageError, match="with `locate`, not"):
         foveal.Explorer(spots.SIZE, retina=Blind(), policy=InTurn(WINDOWS))
+
+
+def test_a_belief_from_another_explorer_goes_on_with_its_own_cells():
+    belief = foveal.Explorer(spots.SIZE).belief
+    spots.assert_found(foveal.explore(spots.picture(), detector=spots.find, belief=belief).objects)

@@ -5,6 +5,7 @@ from worlds import UHD, World, scattered
 from foveal import Explorer, Gaze, explore
 from foveal.errors import UsageError
 from foveal.geometry import boxes
+from foveal.policies.information import CROWD
 from foveal.policies.windows import Windows
 from foveal.retinas.zoom import ZoomRetina, tiles
 
@@ -142,10 +143,11 @@ def test_with_no_option_one_more_object_counts_less_in_a_crowd():
         gains.append(explorer.policy.gain_map(explorer.belief)(0, 1.0, 1.0))
     cells = explorer.retina.world.grids[0].cell_of(np.array([(580, 580), (3030, 1730)]))
     crowded, alone = (gains[0] / gains[1])[cells]
-    assert crowded < 0.6 and 0.85 < alone <= 1
+    assert alone == pytest.approx(1 / (1 + 1 / CROWD), abs=0.05) and crowded < alone / 3
 
 
 @pytest.mark.parametrize("pack", [False, True])
-def test_with_no_option_it_never_makes_more_calls_than_tiling(pack):
-    run = scattered(150, 16, size=(1920, 1080), needs=28).explore(pack=pack)
-    assert run.detector_calls <= 1 + len(tiles(run.size, (640, 640)))
+@pytest.mark.parametrize(("weak", "tilings"), [(0.02, 1), (0, 2)])
+def test_with_no_option_its_calls_are_bounded_by_those_of_tiling(pack, weak, tilings):
+    run = scattered(150, 16, size=(1920, 1080), needs=28, weak=weak).explore(pack=pack)
+    assert run.detector_calls <= tilings * (1 + len(tiles(run.size, (640, 640))))

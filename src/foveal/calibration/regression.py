@@ -95,8 +95,8 @@ class Objective:
 
     Chances are Bernoulli. Counts are Poisson, and each of the `parts` has a factor of its own on
     its rates, which is integrated out: the sum of t·η − (a + Σ t) log(a + Σ exp η), for targets t
-    and predictors η. With a small a, the weights learn from the contrasts within a scene, which carry over to
-    other scenes, and little from those between scenes, which a search corrects as it goes.
+    and predictors η. With a small a, the weights learn from the contrasts within a scene, which
+    carry over to other scenes, and little from those between scenes.
 
     Args:
         stiffness: the prior's precision on linear terms. The first output's bias has a tenth of it.

@@ -1,5 +1,6 @@
 """Puts a retina, a belief and a policy together from their names."""
 
+from foveal.beliefs.objects import ObjectBelief
 from foveal.core import names
 from foveal.errors import UsageError
 from foveal.methods import zoom
@@ -25,6 +26,8 @@ def assemble(
         names.settings_of(preset, {})
         names.known("preset", preset, ["thesis"])
         retina, belief = retina or "laplacian", belief or MAP_BELIEFS[0]
+    if retina is None and isinstance(belief, ObjectBelief) and belief.retina.size == setting.size:
+        retina = belief.retina  # the policy's maps must have the belief's cells
     if retina is None or isinstance(retina, str):
         name = retina or "zoom"
         if names.known("retina", name, ["zoom", *FIXATING]) == "zoom":

@@ -18,7 +18,7 @@ from foveal.protocols import Choice
 WORTH = 0.03
 #: Then, too, one more object counts half where this many have been found about it, or where sure,
 #: large objects cover this share of the block, as in a close-up.
-CROWD, CLOSE_UP = 3.0, 0.05
+CROWD, CLOSE_UP = 3.0, 0.1
 #: A view's gain counts as its share of the input to this power. A small one leaves slivers, and a
 #: later call that shows those shows its ground again.
 BREADTH = 0.1
@@ -27,9 +27,10 @@ BREADTH = 0.1
 class InformationPolicy:
     """Greedy in the belief's expected gain.
 
-    A search that has no rule for stopping is for a good result at little cost, and never makes
-    more calls than tiling, or twice as many if the detector gives no weak boxes. One that has a goal must be able to look everywhere, so there each cell
-    that hasn't had the closest view has a little worth besides.
+    A search that has no rule for stopping is for a good result at little cost. It makes no more
+    calls than tiling, or twice as many if the detector gives no weak boxes. One that has a goal
+    must be able to look everywhere, so there each cell that hasn't had the closest view has a
+    little worth besides.
     """
 
     def __init__(self, repertoire: Repertoire, stopping: Stopping) -> None:
@@ -80,7 +81,12 @@ class InformationPolicy:
                 return 1.0
             forecast, district = belief.forecast(block), retina.input_spec.side / retina.native / 2
             crowd = forecast.block.grid.spread(forecast.finds, district)
-            return 1 / (1 + crowd / CROWD + forecast.block.cover.mean() / CLOSE_UP)
+            return 1 / (1 + crowd / CROWD + float(forecast.block.cover.mean()) / CLOSE_UP)
+
+        def floor(block: int) -> np.ndarray:
+            """So much that a whole view at the closest zoom is just worth its call."""
+            cells, side = belief.block(block), retina.input_spec.side / retina.closest
+            return cells.area * float(WORTH * cells.grid.cell.prod() / side**2)
 
         def gain(block: int, resolution: np.ndarray | float, share: float) -> np.ndarray:
             forecast = belief.forecast(block)
@@ -89,15 +95,7 @@ class InformationPolicy:
                 values = _without_cues(values, forecast, resolution, belief.rates.overall)
             values *= weights(block) * share**BREADTH
             if self.thorough:
-                # So that a whole view of such cells is just worth its call.
-                cell = (
-                    forecast.block.grid.cell.prod() * (retina.closest / retina.input_spec.side) ** 2
-                )
-                values += (
-                    float(WORTH * cell)
-                    * forecast.block.area
-                    * _brings(forecast, resolution, retina.closest)
-                )
+                values += floor(block) * _brings(forecast, resolution, retina.closest)
             return values
 
         cached = functools.cache(gain)

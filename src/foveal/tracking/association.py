@@ -137,13 +137,15 @@ def assign(a: np.ndarray, b: np.ndarray, worth: np.ndarray) -> tuple[np.ndarray,
     """Of the pairs of rows on offer, those of the most worth in all that use no row twice."""
     if len(set(a.tolist())) == len(set(b.tolist())) == len(a):
         return a, b
-    from scipy.sparse import coo_array
+    from scipy.sparse import csr_array
     from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
     # Each row of `a` has a column of its own, by which it stays unmatched. SciPy reads a zero as
     # no edge, so every cost is raised by the same amount.
     rows, columns = np.arange(a.max() + 1), b.max() + 1
     costs = worth.max() + 1 - np.append(worth, np.zeros(len(rows)))
-    edges = np.array([np.append(a, rows), np.append(b, columns + rows)], np.int32)
-    a, b = min_weight_full_bipartite_matching(coo_array((costs, tuple(edges))).tocsr())
+    a, b = np.append(a, rows), np.append(b, columns + rows).astype(np.int32)
+    order, starts = a.argsort(), np.append(0, np.bincount(a).cumsum()).astype(np.int32)
+    graph = csr_array((costs[order], b[order], starts), (len(rows), columns + len(rows)))
+    a, b = min_weight_full_bipartite_matching(graph)
     return a[b < columns], b[b < columns]
