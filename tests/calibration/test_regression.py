@@ -10,7 +10,7 @@ from foveal.models import schema
 from foveal.models.objects import DetectionCurve
 
 
-@pytest.mark.parametrize("link", ["logit", "log"])
+@pytest.mark.parametrize("link", ["logit", "log", "contrasts"])
 @pytest.mark.parametrize("with_basis", [False, True])
 def test_the_gradient_agrees_with_finite_differences(link, with_basis):
     rng = np.random.default_rng(0)
@@ -18,8 +18,9 @@ def test_the_gradient_agrees_with_finite_differences(link, with_basis):
     basis = PLAIN | ({"slope": rng.normal(size=30)} if with_basis else {})
     offset = rng.normal(size=30) * with_basis
     samples = Samples(features, rng.random(30), rng.random(30), basis, offset)
-    start = blank([samples], 4, rng)
-    objective = Objective(start, [samples], link, stiffness=2)
+    parts = [samples[np.arange(12)], samples[np.arange(12, 30)]]
+    start = blank(parts, 4, rng, {"b": 0.7})
+    objective = Objective(start, parts, link, stiffness=2)
     point, step = rng.normal(0, 0.3, start.first.size + start.second.size), 4e-3
     # It works in float32, which only central differences over a wide step can stand.
     ahead, behind = (approx_fprime(point, lambda x: objective(x)[0], h) for h in (step, -step))
@@ -32,10 +33,21 @@ def test_a_known_model_is_recovered_and_survives_storing(link, inverse):
     features = dict(zip("ab", rng.uniform(-1, 1, (2, count)).astype(np.float32), strict=True))
     truth = 1.5 * features["a"] - features["b"] - 0.5
     drawn = rng.binomial(1, inverse(truth)) if link == "logit" else rng.poisson(inverse(truth))
-    samples = [Samples(features, drawn, np.ones(count), PLAIN, np.zeros(count))]
-    stored = schema.from_regression(fit(blank(samples, 0, rng), samples, link, 1e-3))
+    whole = Samples(features, drawn, np.ones(count), PLAIN, np.zeros(count))
+    samples = [whole[rows] for rows in np.split(np.arange(count), 200)]
+    stored = schema.from_regression(fit(blank(samples, 0, rng, {}), samples, link, 1e-3))
     model = msgspec.convert(stored, schema.StoredRegression).model()
     np.testing.assert_allclose(model(features, count)["level"], truth, atol=0.1)
+
+
+def test_contrasts_are_not_confounded_by_the_level_of_each_scene():
+    rng, parts = np.random.default_rng(3), []
+    for level in rng.normal(size=300):
+        x = (rng.uniform(-1, 1, 100) - level).astype(np.float32)  # low where the scene is rich
+        drawn = rng.poisson(np.exp(1 + 1.5 * level + x))
+        parts.append(Samples({"x": x}, drawn, np.ones(100), PLAIN, np.zeros(100)))
+    model = fit(blank(parts, 0, rng, {}), parts, "contrasts", 1e-3)
+    assert np.diff(model({"x": np.array([0.0, 1])}, 2)["level"]) == pytest.approx([1], abs=0.05)
 
 
 def test_the_detection_curve_is_recovered_under_a_ceiling():

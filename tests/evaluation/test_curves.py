@@ -48,5 +48,5 @@ def test_labels_follow_the_pools_that_are_asked_for(folder):
 
 
 def test_a_folder_without_labels_is_refused(tmp_path):
-    with pytest.raises(InputError, match="no COCO or YOLO labels"):
+    with pytest.raises(InputError, match="no COCO, YOLO or DOTA labels"):
         foveal.evaluate(blocks.write_folder(tmp_path, 1, None), **OPTIONS)

@@ -24,7 +24,7 @@ class Exposure:
     clarity: np.ndarray
     may_retry: np.ndarray
 
-    def improved_by(self, resolution: np.ndarray, share: float) -> np.ndarray:
+    def improved_by(self, resolution: np.ndarray | float, share: float) -> np.ndarray:
         """The cells of which a look could show anything new."""
         clearer = clarity(resolution, share) > LEAST_STEP * self.clarity
         return (resolution > LEAST_STEP * self.seen) | (clearer & self.may_retry)

@@ -33,7 +33,8 @@ class Forecast:
         resolution, size: for each track; see `track_basis`.
         finds: a map of the summed confidence of its tracks.
         surprises: a map of the objects that gave no box, at the rate that this scene has shown.
-        missed: the objects that looking everywhere would add, in the cells that have been in view.
+        found, missed: in the cells that have been in view, the objects found, and those that
+            looking everywhere would add.
         areas: that of the cells that have been in view, and of those seen sharply.
     """
 
@@ -49,6 +50,7 @@ class Forecast:
     size: np.ndarray
     finds: np.ndarray
     surprises: np.ndarray
+    found: int
     missed: float
     areas: np.ndarray
 

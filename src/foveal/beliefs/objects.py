@@ -214,7 +214,9 @@ class ObjectBelief:
         whole = self._areas.sum()
         viewed, sharp = sum((f.areas for f in forecasts.values()), np.zeros(2))
         missed = sum(f.missed for f in forecasts.values()) * math.sqrt(self.rates.overall)
-        missed += (found + missed) * max(whole / viewed - 1, 0) if viewed else 0
+        within = sum(f.found for f in forecasts.values())
+        if 0 < viewed < whole:
+            missed = max((within + missed) * whole / viewed - found, missed)
         interval = missed_interval(missed, math.log(self.rates.overall))
         return Progress(
             found, float(missed), best, round(sharp / whole, 9) if whole else 1, interval
@@ -301,6 +303,7 @@ class ObjectBelief:
             **{name: values[..., live] for name, values in here.placing().items()},
             finds=block.grid.gather(here.cells, scores.confidence),
             surprises=np.exp(of_cells["surprise"] + of_cells["cell"]) * block.area,
+            found=int(np.count_nonzero((scores.confidence >= FOUND) * viewed[here.cells])),
             missed=float(missed @ (viewed * (reached < retina.closest))),
             areas=np.array(
                 [

@@ -1,6 +1,6 @@
 """Fitting the object model to rollouts, for any retina."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,6 +20,9 @@ HIDDEN = {"existence": 8, "track_gain": 6, "cell_gain": 6, "missed": 4}
 #: The precision of the prior on its weights then, and on those of a correction.
 STIFFNESS = {"existence": 30.0, "track_gain": 10.0, "cell_gain": 5.0, "missed": 5.0}
 CORRECTION_STIFFNESS = 6.0
+#: Strong boxes that a sharper look refutes are too rare to set their own weight, so its prior lies
+#: where such a look divides the odds by about twenty.
+EXPECTED = {"refuted": -1.5}
 LINKS: dict[str, Link] = {"existence": "logit", "missed": "log"}
 #: A box of this score counts as a detection, for the chance of detection.
 DETECTED = 0.25
@@ -55,9 +58,8 @@ def fit_part(
     if base:
         parts = [part.given(base) for part in parts]
         return (regression.fit(regression.neutral(base[0]), parts, link, CORRECTION_STIFFNESS),)
-    return (
-        regression.fit(regression.blank(parts, HIDDEN[name], rng), parts, link, STIFFNESS[name]),
-    )
+    start = regression.blank(parts, HIDDEN[name], rng, EXPECTED if name == "existence" else {})
+    return (regression.fit(start, parts, link, STIFFNESS[name]),)
 
 
 def _fit(
@@ -69,9 +71,8 @@ def _fit(
 ) -> ObjectModel:
     """The confidences first, and then the forecasts of how those change."""
     base = start if correct else ObjectModel(start.detection)
-    tracks = [
-        samples.existence(each, each.belief(start, aliases), rng) for each in _judged(rollouts)
-    ]
+    judged = [*_judged(rollouts), *(_for_one_class(rollouts, rng) if correct else ())]
+    tracks = [samples.existence(each, each.belief(start, aliases), rng) for each in judged]
     existence = fit_part("existence", [s for own in tracks for s in own], base.existence, rng)
     model = replace(start, existence=base.existence + existence)
     taught = [samples.forecasts(each, each.belief(model, aliases), rng) for each in rollouts]
@@ -85,6 +86,14 @@ def _fit(
 def _judged(rollouts: Sequence[Rollout]) -> Sequence[Rollout]:
     """Where any labels exist, they alone say what is true."""
     return [each for each in rollouts if each.truth] or rollouts
+
+
+def _for_one_class(rollouts: Sequence[Rollout], rng: np.random.Generator) -> Iterator[Rollout]:
+    """Labelled searches for several classes, as if for one, when the others' boxes are false."""
+    for each in rollouts:
+        if each.truth and len(pools := Classes(each.classes).pools) > 1:
+            label = str(rng.choice(list(pools)))
+            yield replace(each, classes={label: pools[label]})
 
 
 def fit_detection_curve(

@@ -1,6 +1,6 @@
 """Fitting a `Regression` by maximum a posteriori."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -49,7 +49,7 @@ class Samples:
     def thinned(self, notable: np.ndarray, count: int, rng: np.random.Generator) -> "Samples":
         """About 3 · `count` of the notable cases and `count` others, weighted to stand for all."""
         usable = self.weights > 0
-        notables, others = (max(np.count_nonzero(usable & x), 1) for x in (notable, ~notable))
+        notables, others = (max(int(np.sum(usable & x)), 1) for x in (notable, ~notable))
         chance = np.minimum(np.where(notable, 3 * count / notables, count / others), 1) * usable
         rows = (rng.random(len(self)) < chance).nonzero()[0]
         return replace(self[rows], weights=self.weights[rows] / chance[rows])
@@ -70,14 +70,20 @@ def table(columns: Sequence[Features], counts: Sequence[int], names: Sequence[st
     return values
 
 
-def blank(parts: Sequence[Samples], hidden: int, rng: np.random.Generator) -> Regression:
-    """A start for fitting from nothing, which spans all the samples' features."""
+def blank(
+    parts: Sequence[Samples], hidden: int, rng: np.random.Generator, expected: Mapping[str, float]
+) -> Regression:
+    """A start for fitting from nothing, which spans all the samples' features.
+
+    `expected` has the weights that some of them have in the first output.
+    """
     inputs = tuple(dict.fromkeys(name for part in parts for name in part.features))
     values = table([part.features for part in parts], list(map(len, parts)), inputs)
     low, high = np.nanpercentile(values, [0.05, 99.95], axis=1).astype(np.float32)
     outputs = tuple(parts[0].basis)
     first = rng.normal(0, 0.2, (len(outputs) + hidden, len(inputs) + 1)).astype(np.float32)
     first[: len(outputs)] = 0
+    first[0, :-1] = [expected.get(name, 0) for name in inputs]
     varies = high - low > 0.01
     inputs = tuple(np.array(inputs)[varies].tolist())
     second = np.zeros((len(outputs), hidden), np.float32)
@@ -91,7 +97,7 @@ def neutral(model: Regression) -> Regression:
 
 
 class Objective:
-    """The negative log-likelihood, plus a Gaussian prior about zero.
+    """The negative log-likelihood, plus a Gaussian prior about the linear terms of `start`.
 
     Chances are Bernoulli. Counts are Poisson, and each of the `parts` has a factor of its own on
     its rates, which is integrated out: the sum of t·η − (a + Σ t) log(a + Σ exp η), for targets t
@@ -116,8 +122,11 @@ class Objective:
             self._part, self._targets * self._weights, len(parts)
         )
         self._precision = np.full(start.first.size + start.second.size, HIDDEN * stiffness)
-        self._precision[: start.first[: len(start.outputs)].size] = stiffness
+        linear = start.first[: len(start.outputs)]
+        self._precision[: linear.size] = stiffness
         self._precision[len(start.inputs)] /= 10
+        self._centre = np.zeros_like(self._precision)
+        self._centre[: linear.size] = linear.ravel()
 
     def model(self, flat: np.ndarray) -> Regression:
         start = self._start
@@ -145,7 +154,8 @@ class Objective:
         error = (mean - self._targets) * self._weights * self._basis
         by_inner = np.vstack([error, (model.second.T @ error) * (1 - hidden**2)])
         gradient = np.concatenate([(by_inner @ self._x.T).ravel(), (error @ hidden.T).ravel()])
-        return float(value + self._precision @ flat**2 / 2), gradient + self._precision * flat
+        moved = flat - self._centre
+        return float(value + self._precision @ moved**2 / 2), gradient + self._precision * moved
 
 
 def fit(start: Regression, parts: Sequence[Samples], link: Link, stiffness: float) -> Regression:
