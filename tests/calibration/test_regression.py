@@ -19,7 +19,7 @@ def test_the_gradient_agrees_with_finite_differences(link, with_basis):
     offset = rng.normal(size=30) * with_basis
     samples = Samples(features, rng.random(30), rng.random(30), basis, offset)
     parts = [samples[np.arange(12)], samples[np.arange(12, 30)]]
-    start = blank(parts, 4, rng, {"b": 0.7})
+    start = blank(parts, 4, rng)
     objective = Objective(start, parts, link, stiffness=2)
     point, step = rng.normal(0, 0.3, start.first.size + start.second.size), 4e-3
     # It works in float32, which only central differences over a wide step can stand.
@@ -35,7 +35,7 @@ def test_a_known_model_is_recovered_and_survives_storing(link, inverse):
     drawn = rng.binomial(1, inverse(truth)) if link == "logit" else rng.poisson(inverse(truth))
     whole = Samples(features, drawn, np.ones(count), PLAIN, np.zeros(count))
     samples = [whole[rows] for rows in np.split(np.arange(count), 200)]
-    stored = schema.from_regression(fit(blank(samples, 0, rng, {}), samples, link, 1e-3))
+    stored = schema.from_regression(fit(blank(samples, 0, rng), samples, link, 1e-3))
     model = msgspec.convert(stored, schema.StoredRegression).model()
     np.testing.assert_allclose(model(features, count)["level"], truth, atol=0.1)
 
@@ -46,7 +46,7 @@ def test_contrasts_are_not_confounded_by_the_level_of_each_scene():
         x = (rng.uniform(-1, 1, 100) - level).astype(np.float32)  # low where the scene is rich
         drawn = rng.poisson(np.exp(1 + 1.5 * level + x))
         parts.append(Samples({"x": x}, drawn, np.ones(100), PLAIN, np.zeros(100)))
-    model = fit(blank(parts, 0, rng, {}), parts, "contrasts", 1e-3)
+    model = fit(blank(parts, 0, rng), parts, "contrasts", 1e-3)
     assert np.diff(model({"x": np.array([0.0, 1])}, 2)["level"]) == pytest.approx([1], abs=0.05)
 
 

@@ -114,7 +114,6 @@ def of_tracks(here: BlockTracks) -> Features:
         "sharpest": logit(tracks.sharpest_score[ids]),
         "hits": np.log(hits + 0.01),
         "miss_share": misses / (hits + misses),
-        "refuted": tracks.peak[ids] * misses / (hits + misses) * (tracks.sharpest_score[ids] == 0),
         "sightings": np.log(tracks.sightings[ids]),
         "sighting_rate": tracks.sightings[ids] / tracks.exposures[ids],
         "size_in_view": tracks.size_sum[ids] / hits,

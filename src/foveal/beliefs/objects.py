@@ -277,7 +277,7 @@ class ObjectBelief:
         here = BlockTracks.of(block, tracks, native, self._side)
         own = {**features.of_tracks(here), **self._context()}
         odds = self.model.predict("existence", own, len(here.ids))["level"]
-        self._confidence[here.ids] = confidence = sigmoid(odds) * (1 - tracks.duplicate[here.ids])
+        self._confidence[here.ids] = confidence = sigmoid(odds) * tracks.standing(here.ids)
         sums = Statistics.of(block, tracks, here.ids, here.cells, here.log_size, confidence, native)
         self._totals = sums if self._totals is None else self._totals + sums
         if index in self._scores:

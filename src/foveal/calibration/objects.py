@@ -20,9 +20,6 @@ HIDDEN = {"existence": 8, "track_gain": 6, "cell_gain": 6, "missed": 4}
 #: The precision of the prior on its weights then, and on those of a correction.
 STIFFNESS = {"existence": 30.0, "track_gain": 10.0, "cell_gain": 5.0, "missed": 5.0}
 CORRECTION_STIFFNESS = 6.0
-#: Strong boxes that a sharper look refutes are too rare to set their own weight, so its prior lies
-#: where such a look divides the odds by about twenty.
-EXPECTED = {"refuted": -1.5}
 LINKS: dict[str, Link] = {"existence": "logit", "missed": "log"}
 #: A box of this score counts as a detection, for the chance of detection.
 DETECTED = 0.25
@@ -58,7 +55,7 @@ def fit_part(
     if base:
         parts = [part.given(base) for part in parts]
         return (regression.fit(regression.neutral(base[0]), parts, link, CORRECTION_STIFFNESS),)
-    start = regression.blank(parts, HIDDEN[name], rng, EXPECTED if name == "existence" else {})
+    start = regression.blank(parts, HIDDEN[name], rng)
     return (regression.fit(start, parts, link, STIFFNESS[name]),)
 
 

@@ -1,6 +1,6 @@
 """Fitting a `Regression` by maximum a posteriori."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -70,20 +70,14 @@ def table(columns: Sequence[Features], counts: Sequence[int], names: Sequence[st
     return values
 
 
-def blank(
-    parts: Sequence[Samples], hidden: int, rng: np.random.Generator, expected: Mapping[str, float]
-) -> Regression:
-    """A start for fitting from nothing, which spans all the samples' features.
-
-    `expected` has the weights that some of them have in the first output.
-    """
+def blank(parts: Sequence[Samples], hidden: int, rng: np.random.Generator) -> Regression:
+    """A start for fitting from nothing, which spans all the samples' features."""
     inputs = tuple(dict.fromkeys(name for part in parts for name in part.features))
     values = table([part.features for part in parts], list(map(len, parts)), inputs)
     low, high = np.nanpercentile(values, [0.05, 99.95], axis=1).astype(np.float32)
     outputs = tuple(parts[0].basis)
     first = rng.normal(0, 0.2, (len(outputs) + hidden, len(inputs) + 1)).astype(np.float32)
     first[: len(outputs)] = 0
-    first[0, :-1] = [expected.get(name, 0) for name in inputs]
     varies = high - low > 0.01
     inputs = tuple(np.array(inputs)[varies].tolist())
     second = np.zeros((len(outputs), hidden), np.float32)
@@ -97,7 +91,7 @@ def neutral(model: Regression) -> Regression:
 
 
 class Objective:
-    """The negative log-likelihood, plus a Gaussian prior about the linear terms of `start`.
+    """The negative log-likelihood, plus a Gaussian prior about zero.
 
     Chances are Bernoulli. Counts are Poisson, and each of the `parts` has a factor of its own on
     its rates, which is integrated out: the sum of t·η − (a + Σ t) log(a + Σ exp η), for targets t
@@ -122,11 +116,8 @@ class Objective:
             self._part, self._targets * self._weights, len(parts)
         )
         self._precision = np.full(start.first.size + start.second.size, HIDDEN * stiffness)
-        linear = start.first[: len(start.outputs)]
-        self._precision[: linear.size] = stiffness
+        self._precision[: start.first[: len(start.outputs)].size] = stiffness
         self._precision[len(start.inputs)] /= 10
-        self._centre = np.zeros_like(self._precision)
-        self._centre[: linear.size] = linear.ravel()
 
     def model(self, flat: np.ndarray) -> Regression:
         start = self._start
@@ -154,8 +145,7 @@ class Objective:
         error = (mean - self._targets) * self._weights * self._basis
         by_inner = np.vstack([error, (model.second.T @ error) * (1 - hidden**2)])
         gradient = np.concatenate([(by_inner @ self._x.T).ravel(), (error @ hidden.T).ravel()])
-        moved = flat - self._centre
-        return float(value + self._precision @ moved**2 / 2), gradient + self._precision * moved
+        return float(value + self._precision @ flat**2 / 2), gradient + self._precision * flat
 
 
 def fit(start: Regression, parts: Sequence[Samples], link: Link, stiffness: float) -> Regression:

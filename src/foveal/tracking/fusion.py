@@ -150,7 +150,7 @@ class Fuser:
         tracks.label[ids] = scores[:, :wanted].argmax(axis=1)
         tracks.purity[ids] = scores[:, :wanted].max(axis=1) / scores[:, :wanted].sum(axis=1)
         tracks.peak[ids] = np.maximum(tracks.peak[ids], score)
-        sharpest = (whole & (resolution >= tracks.resolution[ids])) | (tracks.sightings[ids] == 1)
+        sharpest = (whole | (tracks.sightings[ids] == 1)) & (resolution >= tracks.resolution[ids])
         tracks.sharpest_score[ids[sharpest]] = score[sharpest]
         tracks.resolution[ids] = np.maximum(tracks.resolution[ids], resolution * whole)
         tracks.located_at[ids] = np.maximum(tracks.located_at[ids], max(view.zoom, 1e-3))

@@ -104,6 +104,13 @@ class Tracks:
         """The weighted mean score over all looks that held each, a miss scoring zero."""
         return self.score_sum[ids] / (self.hits[ids] + self.misses[ids])
 
+    def standing(self, ids: np.ndarray) -> np.ndarray:
+        """A factor on each one's confidence: 0 for a duplicate, and low for a strong box that the
+        sharpest look failed to repeat. That is too rare in real scenes for a fit to learn."""
+        missed = self.misses[ids] / (self.hits[ids] + self.misses[ids])
+        refuted = self.peak[ids] * missed * (self.sharpest_score[ids] == 0)
+        return (1 - self.duplicate[ids]) * (1 - refuted)
+
     def sources(self, ids: np.ndarray) -> list[np.ndarray]:
         """For each track, the look and the row in its detections of every box of it: (M, 2)."""
         owners = np.concatenate([np.zeros(0, int), *self.assignments])
