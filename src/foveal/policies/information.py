@@ -19,6 +19,9 @@ WORTH = 0.03
 #: Then, too, one more object counts half where this many have been found about it, or where sure,
 #: large objects cover this share of the block, as in a close-up.
 CROWD, CLOSE_UP = 3.0, 0.1
+#: It counts more until a block has about this many finds. Until then, an empty scene looks much
+#: like one whose objects the detector hardly knows, and only further looks tell them apart.
+FEW = 10
 #: A view's gain counts as its share of the input to this power. A small one leaves slivers, and a
 #: later call that shows those shows its ground again.
 BREADTH = 0.1
@@ -81,7 +84,10 @@ class InformationPolicy:
                 return 1.0
             forecast, district = belief.forecast(block), retina.input_spec.side / retina.native / 2
             crowd = forecast.block.grid.spread(forecast.finds, district)
-            return 1 / (1 + crowd / CROWD + float(forecast.block.cover.mean()) / CLOSE_UP)
+            plenty = min((1 + forecast.found) / FEW, 1)
+            return 1 / (
+                plenty * (1 + crowd / CROWD) + float(forecast.block.cover.mean()) / CLOSE_UP
+            )
 
         def floor(block: int) -> np.ndarray:
             """So much that a whole view at the closest zoom is just worth its call."""
