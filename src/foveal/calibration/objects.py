@@ -15,10 +15,11 @@ from foveal.geometry import boxes
 from foveal.models.objects import DetectionCurve, ObjectModel, trait_basis
 from foveal.models.regression import Regression
 
-#: Hidden units, when a part is fitted from nothing.
-HIDDEN = {"existence": 8, "track_gain": 6, "cell_gain": 6, "missed": 4}
-#: The precision of the prior on its weights then, and on those of a correction.
-STIFFNESS = {"existence": 30.0, "track_gain": 10.0, "cell_gain": 5.0, "missed": 5.0}
+#: Hidden units, when a part is fitted from nothing. The forecasts have none: with them they learn
+#: to tell the fit's sets apart, and do worse on others.
+HIDDEN = {"existence": 8}
+#: The precision of the prior on a part's weights then, and on those of a correction.
+STIFFNESS = {"existence": 30.0, "track_gain": 15.0, "cell_gain": 10.0, "missed": 5.0}
 CORRECTION_STIFFNESS = 6.0
 LINKS: dict[str, Link] = {"existence": "logit", "missed": "log"}
 #: A box of this score counts as a detection, for the chance of detection.
@@ -55,7 +56,7 @@ def fit_part(
     if base:
         parts = [part.given(base) for part in parts]
         return (regression.fit(regression.neutral(base[0]), parts, link, CORRECTION_STIFFNESS),)
-    start = regression.blank(parts, HIDDEN[name], rng)
+    start = regression.blank(parts, HIDDEN.get(name, 0), rng)
     return (regression.fit(start, parts, link, STIFFNESS[name]),)
 
 

@@ -34,10 +34,13 @@ class InformationPolicy:
     calls than tiling, or twice as many if the detector gives no weak boxes. One that has a goal
     must be able to look everywhere, so there each cell that hasn't had the closest view has a
     little worth besides.
+
+    Args:
+        few: see `FEW`. It is 1 for a retina whose search shows the scene well in any case.
     """
 
-    def __init__(self, repertoire: Repertoire, stopping: Stopping) -> None:
-        self.repertoire = repertoire
+    def __init__(self, repertoire: Repertoire, stopping: Stopping, few: int = FEW) -> None:
+        self.repertoire, self._few = repertoire, few
         self._thrifty, self.thorough = stopping == Stopping(), stopping.needs_progress
         #: By block, its best call, and the forecasts that this rests on.
         self._offers: dict[int, tuple[list[Forecast], list[Pick]]] = {}
@@ -84,7 +87,7 @@ class InformationPolicy:
                 return 1.0
             forecast, district = belief.forecast(block), retina.input_spec.side / retina.native / 2
             crowd = forecast.block.grid.spread(forecast.finds, district)
-            plenty = min((1 + forecast.found) / FEW, 1)
+            plenty = min((1 + forecast.found) / self._few, 1)
             return 1 / (
                 plenty * (1 + crowd / CROWD) + float(forecast.block.cover.mean()) / CLOSE_UP
             )
