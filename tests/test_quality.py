@@ -14,7 +14,7 @@ from foveal.labelled import read_labelled
 
 @pytest.mark.parametrize(
     ("name", "least_ap50", "most_calls"),
-    [("drone4k", 86, 14), ("traffic", 65, 10), ("sea", 82, 6), ("airport", 42, 26)],
+    [("drone4k", 89, 21), ("traffic", 64, 12), ("sea", 82, 6), ("airport", 36, 26)],
 )
 def test_the_default_search_is_accurate_and_brief(data, name, least_ap50, most_calls):
     labelled = read_labelled(data / "scenes" / name)

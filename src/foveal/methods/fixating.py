@@ -51,7 +51,7 @@ def assemble(
         if names.kind_of(policy) == "information":
             if not isinstance(belief, ObjectBelief):
                 raise UsageError("The policy 'information' needs the belief 'objects'.")
-            default = InformationPolicy(Fixations(retina, first), setting.stopping, few=1)
+            default = InformationPolicy(Fixations(retina, first), setting.stopping)
             return Parts(retina, belief, default, calibration)
         acquisition, candidates = RandomOrder(rng), retina.lattice
     chooser = FixationPolicy(retina, acquisition, candidates, first, setting.gazes, repeats)

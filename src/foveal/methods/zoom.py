@@ -12,6 +12,9 @@ from foveal.protocols import Policy, Retina
 from foveal.retinas.zoom import ZoomRetina
 
 POLICIES = ("information", "random", "raster")
+#: Short of this many finds, an empty scene looks much like one whose objects the detector hardly
+#: knows, as from above, and only further looks tell them apart.
+FEW = 10
 
 
 def assemble(
@@ -28,7 +31,7 @@ def assemble(
         if not (isinstance(retina, ZoomRetina) and isinstance(belief, ObjectBelief)):
             raise UsageError(f"The policy {name!r} needs the zoom retina and the object belief.")
         if name == "information":
-            policy = InformationPolicy(Windows(retina), setting.stopping)
+            policy = InformationPolicy(Windows(retina), setting.stopping, FEW)
         else:
             rng = setting.rng if name == "random" else None
             policy = SweepPolicy(retina, rng, setting.stopping.needs_progress)

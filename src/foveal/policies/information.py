@@ -19,9 +19,6 @@ WORTH = 0.03
 #: Then, too, one more object counts half where this many have been found about it, or where sure,
 #: large objects cover this share of the block, as in a close-up.
 CROWD, CLOSE_UP = 3.0, 0.1
-#: It counts more until a block has about this many finds. Until then, an empty scene looks much
-#: like one whose objects the detector hardly knows, and only further looks tell them apart.
-FEW = 10
 #: A view's gain counts as its share of the input to this power. A small one leaves slivers, and a
 #: later call that shows those shows its ground again.
 BREADTH = 0.1
@@ -36,10 +33,10 @@ class InformationPolicy:
     little worth besides.
 
     Args:
-        few: see `FEW`. It is 1 for a retina whose search shows the scene well in any case.
+        few: a gain counts more until a block has about this many finds.
     """
 
-    def __init__(self, repertoire: Repertoire, stopping: Stopping, few: int = FEW) -> None:
+    def __init__(self, repertoire: Repertoire, stopping: Stopping, few: int = 1) -> None:
         self.repertoire, self._few = repertoire, few
         self._thrifty, self.thorough = stopping == Stopping(), stopping.needs_progress
         #: By block, its best call, and the forecasts that this rests on.

@@ -31,7 +31,7 @@ class SteeringPolicy(InformationPolicy):
     """
 
     def __init__(self, views: Views, camera: Camera, stopping: Stopping, commit: str) -> None:
-        super().__init__(views, stopping, few=1)
+        super().__init__(views, stopping)
         self._views, self._camera, self.course = views, camera, travel.Commitment[int](commit)
         #: The gazes that it last gave, and the number of looks at that time.
         self._asked: tuple[list[SphereGaze], int] = [], 0
