@@ -7,6 +7,7 @@ import numpy as np
 
 from foveal.beliefs.forecast import Forecast
 from foveal.beliefs.objects import ObjectBelief
+from foveal.core.classes import MANY
 from foveal.core.packs import pack
 from foveal.models.objects import LEAST_STEP
 from foveal.policies.candidates import Candidates, GainMap, Repertoire
@@ -22,6 +23,9 @@ CROWD, CLOSE_UP = 3.0, 0.1
 #: A view's gain counts as its share of the input to this power. A small one leaves slivers, and a
 #: later call that shows those shows its ground again.
 BREADTH = 0.1
+#: The same where context counts for more: in telling many classes apart, and to a detector with a
+#: softmax, which like DETR attends to its whole input.
+BREADTH_FOR_CONTEXT = 0.4
 
 
 class InformationPolicy:
@@ -35,6 +39,9 @@ class InformationPolicy:
     Args:
         few: a gain counts more until a block has about this many finds.
     """
+
+    #: Whether, within a budget for many classes, the first of one counts more than another.
+    seeks_variety = True
 
     def __init__(self, repertoire: Repertoire, stopping: Stopping, few: int = 1) -> None:
         self.repertoire, self._few = repertoire, few
@@ -77,11 +84,13 @@ class InformationPolicy:
     def gain_map(self, belief: ObjectBelief) -> GainMap:
         """It keeps what it has worked out, and so holds only until the next look."""
         retina = belief.retina
+        many = retina.even and belief.classes.wanted > MANY
+        breadth = BREADTH_FOR_CONTEXT if many or belief.traits.softmax else BREADTH
 
         @functools.cache
         def weights(block: int) -> np.ndarray | float:
             if not self._thrifty:
-                return 1.0
+                return _variety(belief, block) if many and self.seeks_variety else 1.0
             forecast, district = belief.forecast(block), retina.input_spec.side / retina.native / 2
             crowd = forecast.block.grid.spread(forecast.finds, district)
             plenty = min((1 + forecast.found) / self._few, 1)
@@ -99,7 +108,7 @@ class InformationPolicy:
             values = forecast.gain(resolution, share, belief.rates.relative(share))
             if retina.even and not belief.traits.gives_cues:
                 values = _without_cues(values, forecast, resolution, belief.rates.overall)
-            values *= weights(block) * share**BREADTH
+            values *= weights(block) * share**breadth
             if self.thorough:
                 values += floor(block) * _brings(forecast, resolution, retina.closest)
             return values
@@ -124,6 +133,19 @@ class InformationPolicy:
             picks = Plan(self.gain_map(belief)).fill(self.offered(block))
             self._offers[block] = forecasts, picks
         return self._offers[block][1]
+
+
+def _variety(belief: ObjectBelief, block: int) -> np.ndarray:
+    """For each cell, about 1 / (1 + n), if n have been found of the classes of the tracks about it.
+
+    One with no track about it is taken to hold a class that has been found once.
+    """
+    scores, grid = belief.scores(block), belief.block(block).grid
+    here, labels = scores.here, scores.here.tracks.label
+    rarity = 1 / (1 + np.bincount(labels, belief.confidence())[labels[here.ids]])
+    maps = np.array([grid.gather(here.cells, scores.confidence * x) for x in (rarity, 1)])
+    rare, every = grid.spread(maps, 0.1 * here.side)
+    return (rare + 0.05) / (every + 0.1)
 
 
 def _brings(forecast: Forecast, resolution: np.ndarray | float, wanted: float) -> np.ndarray:

@@ -30,6 +30,8 @@ class SteeringPolicy(InformationPolicy):
         commit: whether it keeps its goal after such a stop; see `travel.Commitment`.
     """
 
+    seeks_variety = False
+
     def __init__(self, views: Views, camera: Camera, stopping: Stopping, commit: str) -> None:
         super().__init__(views, stopping)
         self._views, self._camera, self.course = views, camera, travel.Commitment[int](commit)
