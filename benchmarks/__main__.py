@@ -10,6 +10,7 @@ BENCHMARKS = {
         "peers": "our plain tiling beside the real SAHI, at the same settings",
         "batching": "what is lost by choosing several looks at once, or by dropping weak boxes",
         "photos": "the default search beside one pass, on ordinary photos",
+        "intervals": "how often the interval of `expected_missed` holds",
         "copies": "one 4K photo, beside a hundred copies of it in one image",
         "calibrating": "what `foveal calibrate` gains on a new kind of scene",
         "fitting": "fit the shipped model",
