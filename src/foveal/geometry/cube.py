@@ -90,6 +90,11 @@ class TangentPlane:
         back = -self.view.quarter_turns(middles)
         return self.atlas.boxes(middles, sphere.turned(halves, back)), sphere.turned(by_side, back)
 
+    def slant(self, xyxy: np.ndarray) -> np.ndarray:
+        vertical = self.view.frame[:, 1]
+        across, down = (vertical[:2] - vertical[2] * boxes.centres(xyxy) / self.atlas.focal).T
+        return np.abs((np.degrees(np.arctan2(across, down)) + 45) % 90 - 45).astype(np.float32)
+
     def ball(self, window: np.ndarray) -> tuple[float, float, float, float]:
         x, y, z = (self.atlas.focal * self.view.frame[2]).tolist()
         return x, y, z, self.atlas.focal * self._radius(window)

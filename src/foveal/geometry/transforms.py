@@ -30,6 +30,9 @@ class Plane(Protocol):
     def lift(self, xyxy: np.ndarray, by_side: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The inverse of `project`."""
 
+    def slant(self, xyxy: np.ndarray) -> np.ndarray:
+        """The degrees, 0..45, by which the world's axes are turned at each box of the plane."""
+
     def ball(self, window: np.ndarray) -> tuple[float, float, float, float]:
         """x, y, z and the radius of a ball around a window, in a space that all planes share."""
 
@@ -42,6 +45,9 @@ class Flat:
 
     def near(self, xyxy: np.ndarray, window: np.ndarray) -> np.ndarray:
         return boxes.touching(xyxy, window)
+
+    def slant(self, xyxy: np.ndarray) -> np.ndarray:
+        return np.zeros(len(xyxy), np.float32)
 
     def project(self, xyxy: np.ndarray, by_side: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return xyxy, by_side

@@ -55,6 +55,6 @@ def measure(tracks: Tracks, plane: Plane, windows: list[np.ndarray]) -> None:
 
 
 def _open_sides(tracks: Tracks, ids: np.ndarray, extents: association.Extents) -> np.ndarray:
-    """The cut sides, or all those of a box that pieces closed and that looks then missed."""
-    unproven = (tracks.wholes[ids] == 0) & (tracks.misses[ids] > tracks.hits[ids])
+    """The cut sides, or all those of a box that pieces closed and that was never seen whole."""
+    unproven = tracks.wholes[ids] == 0
     return extents.cut | (unproven & ~extents.cut.any(axis=1))[:, None]

@@ -22,6 +22,9 @@ CUT_WEIGHT = 0.15
 HELD = 0.8
 #: From this share of the view's side on, a miss says little: detectors lose what fills the view.
 TOO_CLOSE = 0.5
+#: A view that shows the world turned by this many degrees has half the say in a box, as the
+#: upright box around a turned object is too large.
+SLANT = 5.0
 
 
 class Fuser:
@@ -81,6 +84,7 @@ class Fuser:
             )
             partial = tracks.wholes[ids] == 0
             pull = self._add_scores(view, ids, seen, wanted, old) * np.sqrt(score)
+            pull /= 1 + (view.plane.slant(seen.xyxy) / SLANT) ** 2
             self._move(view.plane, ids, *_fused(past, old_weight, partial, seen, pull))
             if tracks.shapes and seen.shapes is not None:
                 tracks.shapes.add(ids, seen, view.plane, pull * view.zoom)
