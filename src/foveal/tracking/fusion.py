@@ -24,7 +24,7 @@ HELD = 0.8
 TOO_CLOSE = 0.5
 #: A view that shows the world turned by this many degrees has half the say in a box, as the
 #: upright box around a turned object is too large.
-SLANT = 5.0
+SLANT = 15.0
 
 
 class Fuser:
