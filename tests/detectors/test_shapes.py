@@ -1,6 +1,7 @@
 """The layouts of -seg and -obb exports. `test_ultralytics.py` holds them to the library's own."""
 
 import sqlite3
+from importlib import metadata
 
 import numpy as np
 import pytest
@@ -62,6 +63,10 @@ def test_oriented_boxes_are_suppressed_by_their_shapes(tmp_path, end_to_end):
     assert found.xyxy == pytest.approx(oriented.to_boxes(found.corners))
 
 
+@pytest.mark.skipif(
+    tuple(map(int, metadata.version("onnxruntime").split(".")[:2])) < (1, 24),
+    reason="this export's signed ConvInteger needs ONNX Runtime 1.24",
+)
 def test_the_real_model_outlines_two_cats(data):
     folder = data / "detectors"
     detector = folder / "yolov8n-seg_int8_320.onnx"

@@ -23,6 +23,7 @@ from foveal.batch.inputs import Item
 from foveal.batch.job import Job, Outcome
 from foveal.core import logs
 from foveal.errors import FovealError, UsageError
+from foveal.storage.files import abandon_writing
 
 #: If this many images in a row each kill a new worker, the images are not the cause.
 MOST_CRASHES = 3
@@ -113,6 +114,7 @@ def _start(packed: bytes, heard: bool) -> None:
     if heard:
         logs.show_warnings()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it with no traceback
+    signal.signal(signal.SIGTERM, _end)  # as the pool ends it when another worker has died
     threading.Thread(target=_end_with_parent, daemon=True).start()
     _job = pickle.loads(packed)
 
@@ -120,7 +122,12 @@ def _start(packed: bytes, heard: bool) -> None:
 def _end_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
-        os._exit(1)
+        _end()
+
+
+def _end(*_: object) -> None:
+    abandon_writing()
+    os._exit(1)
 
 
 def _work(item: Item) -> Outcome:

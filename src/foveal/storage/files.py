@@ -11,6 +11,8 @@ import platformdirs
 
 #: A scratch file with this suffix is never taken for a result if a kill leaves it behind.
 PARTIAL = ".partial"
+#: The scratch files that this process is writing.
+_unfinished: set[Path] = set()
 
 
 def cache_folder() -> Path:
@@ -33,6 +35,7 @@ def replacing(path: Path, suffix: str | None = None) -> Iterator[Path]:
 def scratch_for(path: Path, suffix: str | None = None) -> Iterator[Path]:
     """Yield a path beside `path`, which is deleted afterwards. A failure to write names `path`."""
     scratch = path.with_name(f".foveal-{uuid.uuid4().hex}{suffix or path.suffix}")
+    _unfinished.add(scratch)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield scratch
@@ -41,6 +44,14 @@ def scratch_for(path: Path, suffix: str | None = None) -> Iterator[Path]:
             raise OSError(error.errno, error.strerror, str(path)) from error
         raise
     finally:
+        with suppress(OSError):
+            scratch.unlink()
+        _unfinished.discard(scratch)
+
+
+def abandon_writing() -> None:
+    """Delete this process's scratch files, as it is about to end."""
+    for scratch in list(_unfinished):
         with suppress(OSError):
             scratch.unlink()
 
