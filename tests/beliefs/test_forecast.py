@@ -3,6 +3,7 @@ import pytest
 from scipy.optimize import minimize
 from scipy.stats import gamma, poisson
 
+from foveal import Detections, Explorer, Gaze
 from foveal.beliefs import forecast
 from foveal.beliefs.forecast import PRIOR_GAINS, RateCorrection, missed_interval
 from foveal.beliefs.statistics import LEVELS
@@ -37,3 +38,11 @@ def test_the_interval_holds_its_mean_and_widens_with_surprise(mean):
     (low, high), (lower, higher) = missed_interval(mean, 0), missed_interval(mean, -3)
     assert 0 <= lower <= low <= mean <= high <= higher
     assert higher > high or mean < 0.1
+
+
+def test_a_caller_may_tell_a_view_smaller_than_any_slot():
+    explorer, nothing = Explorer((3840, 2160), looks=9), Detections([], [], ["thing"])
+    explorer.tell(explorer.ask(), nothing)
+    assert explorer.ask()
+    explorer.tell(Gaze((500, 500, 700, 700), (64, 64)), nothing)
+    assert explorer.ask() and explorer.belief.rates.overall < 1

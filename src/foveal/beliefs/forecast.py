@@ -100,9 +100,10 @@ class RateCorrection:
         self._relative, self.overall = np.ones_like(self._gained), 1.0
 
     def add(self, share: float, gained: np.ndarray, expected: np.ndarray) -> None:
-        """Both are in the layout of `relative`."""
-        self._gained[0, :, SHARES.index(share)] += gained
-        self._expected[0, :, SHARES.index(share)] += expected
+        """Both are in the layout of `relative`. A caller's own view may be smaller than a slot."""
+        size = SHARES.index(max(share, SHARES[-1]))
+        self._gained[0, :, size] += gained
+        self._expected[0, :, size] += expected
         factors = [np.ones(1)] * len(PRIOR_GAINS)
         for axis in [*range(len(factors))] * ROUNDS:  # each in turn, given the others
             factors[axis], rest = np.ones(1), tuple({0, 1, 2, 3} - {axis})
