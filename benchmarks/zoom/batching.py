@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import foveal
+from benchmarks.zoom.variations import thresholded
 from foveal.core.record import Run
 from foveal.detectors.model import GPU_BATCH
 from foveal.evaluation.cache import CachedDetector
@@ -25,16 +26,6 @@ THRESHOLD = 0.25
 BUDGETS = (5, 13)
 
 
-def strong_only(detector):
-    def detect(view: np.ndarray) -> foveal.Detections:
-        found = detector(view)
-        top = found.scores.max(axis=1, keepdims=True)
-        kept = foveal.Detections(found.xyxy, found.scores * (found.scores == top), found.names)
-        return kept[top[:, 0] >= THRESHOLD]
-
-    return detect
-
-
 def tiled(scene, detector, **options) -> Run:
     """The whole image and every tile, fused as foveal's own looks are."""
     explorer = foveal.Explorer(scene.size, **options)
@@ -46,7 +37,7 @@ def tiled(scene, detector, **options) -> Run:
 
 
 def measure(folder: Path, full) -> None:
-    labelled, strong = read_labelled(folder), strong_only(full)
+    labelled, strong = read_labelled(folder), thresholded(full, THRESHOLD)
     options = {"classes": labelled.classes, "min_confidence": 0}
     ways = {
         "one at a time": (full, 1),
